@@ -330,6 +330,24 @@ def test_dims_that_were_merged_in_two_orders(caller):
     """)
 
 
+def test_copies_of_one_tensor_in_both_orders_are_its_pairs():
+    reports("""
+        def offsets(start, end):
+            start, end = int(start), int(end)
+            group, count = torch.ones(6, 2)[start:end], end - start
+            return group.repeat(count, 1) - group.unsqueeze(1).repeat(1, count, 1).view(-1, 2)
+    """)
+
+
+@pytest.mark.parametrize("padded", ["F.pad(x, (1, 0))", "torch.cat([x.new_zeros(B, T, 1), x], -1)"])
+def test_the_shift_of_relative_attention(padded):
+    reports(f"""
+        def shifted(x):
+            B, T, S = x.shape
+            return {padded}.view(B, S + 1, T)[:, 1:].view_as(x)
+    """)
+
+
 def test_a_bare_squeeze_among_many_dims():
     reports("""
         class Scores(nn.Module):

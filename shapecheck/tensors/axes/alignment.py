@@ -32,6 +32,7 @@ from shapecheck.tensors.values import Operand, Tensor
 _PER_SAMPLE = (
     (lineage.REARRANGING - {"repeat"}) | lineage.CONVERTING | {"linear", "embedding", "relu", "mean", "sum"}
 )
+_COPYING = ("repeat", "tile", "repeat_interleave", "expand", "unsqueeze", "view", "reshape", "flatten")
 
 
 def check_broadcast(f: Frame, call: Call) -> None:
@@ -71,10 +72,21 @@ def check_merged(f: Frame, call: Call) -> None:
         # Where every sample is the same, the order does not matter.
         if any(step and step.operands and is_shared(step.operands[0]) for step in repeated):
             continue
+        # Copies of one tensor in both orders are all of its pairs.
+        if _copied_from(left.tensor) is _copied_from(right.tensor) and any(repeated):
+            continue
         orders = [" and then ".join(map(label, parts)) for parts in (first, second)]
         message = f"{origin.name} lines up a dim that runs over {orders[0]} with one over {orders[1]}"
         hint = "merge both in one order: .repeat_interleave() keeps the copies of an item together"
         reporting.warn(f, "tensor-axis", message, sources(*first, *second), hint)
+
+
+def _copied_from(tensor: Tensor) -> Tensor:
+    for _ in range(limits.LINEAGE_SEARCH):
+        if not (tensor.computed and tensor.origin.name in _COPYING and tensor.origin.inputs):
+            break
+        tensor = tensor.origin.inputs[0]
+    return tensor
 
 
 def check_squeeze(f: Frame, call: Call) -> None:

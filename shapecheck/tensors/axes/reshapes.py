@@ -26,7 +26,7 @@ from shapecheck.tensors.axes.identity import (
     sizes_given,
     sources,
 )
-from shapecheck.tensors.checks import Call
+from shapecheck.tensors.checks import Call, lineage
 from shapecheck.tensors.values import INFO, Tensor
 
 
@@ -51,13 +51,22 @@ def check_reshape(f: Frame, call: Call) -> None:
         or _held_by_channels(parts, given, target, holders)
     )
     found = find_scramble([*map(size_of, parts)], target.head, holders, _is_wide)
-    if found:
+    if found and not (len(source) == len(target) and _is_padded_for_shift(origin.operands[0].tensor)):
         moved = parts[found.moved]
         passed = [] if found.passed is None else [parts[found.passed]]
         where = f"ahead of {label(passed[0])}" if passed else "behind part of a later dim"
         shapes = f"{labelled(source)} into {labelled(_as_asked(target, given))}"
         message = f"{origin.name} scrambles {shapes}: it puts {label(moved)} {where}"
         reporting.warn(f, "tensor-reshape", message, sources(moved, *passed), _fix(source, found))
+
+
+def _is_padded_for_shift(tensor: Tensor) -> bool:
+    """Relative attention adds a column of zeros and reshapes, to move each row one further than the last."""
+    origin = lineage.made_by(tensor, ("cat", "pad"))
+    if origin and origin.name == "pad":
+        widths = argument(origin, 1, "pad")
+        return type(widths) in (tuple, list) and [width for width in widths if width != 0] == [1]
+    return origin is not None and any(lineage.made_by(part, ("zeros", "new_zeros")) for part in origin.inputs)
 
 
 def _is_wide(size: Size) -> bool:
