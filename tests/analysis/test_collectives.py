@@ -43,3 +43,13 @@ accelerator.gather(gpu.mT)
 Accelerator(cpu=True).gather(torch.ones(1))
 accelerator.gather_for_metrics(torch.ones(1))  # E: tensor-device under NCCL
 """)
+
+
+def test_a_function_that_sends_its_inputs_is_not_tried_on_the_cpu():
+    text = f"""{SETUP}dist.init_process_group('nccl')
+def gathered(x: Tensor):
+    parts = [torch.empty(len(x), device=x.device)]
+    dist.all_gather(parts, x)
+    return parts[0] * torch.ones(1).cuda()
+"""
+    assert not any("NCCL" in finding.message for finding in analyze(text, trials=True)[0])

@@ -171,6 +171,8 @@ def test_a_mistake_is_found_with_no_caller(check, text):
 
 
 CORRECT = {
+    "layer that is left in float32": module(LINEAR, "return self.a(x.float())")
+    + "def convert(conv):\n    conv.weight.data = conv.weight.data.half()\n",
     "residual": module("self.a = nn.Linear(dim, out_dim)", "return x + self.a(x)", "dim=8, out_dim=8"),
     "refused option": module(
         "assert not both; self.rnn, self.a = nn.GRU(4, 8, bidirectional=both), nn.Linear(8, 2)",

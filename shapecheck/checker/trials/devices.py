@@ -108,7 +108,7 @@ class DeviceTrials:
         mixed = [
             pending.finding
             for pending in failures
-            if mixes_devices(pending.cause) and not _is_own_layer(entry, pending.cause)
+            if mixes_devices(pending.cause, device) and not _is_own_layer(entry, pending.cause)
         ]
         if mixed and device is CUDA and names[1:]:
             # An argument such as a list of lengths may be meant to stay on the CPU.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from shapecheck.algebra.facets import CPU, CUDA
+from shapecheck.algebra.facets import CPU, CUDA, Device
 from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.tensor import TensorInfo
 from shapecheck.checker.trials.trial import Trial
@@ -96,10 +96,11 @@ class Outcome(NamedTuple):
         return [name for name in reversed(self.trial.tensors) if self.arguments.get(name) in sources]
 
 
-def mixes_devices(failure: object) -> bool:
-    """Whether an op got tensors on a GPU and on the CPU."""
+def mixes_devices(failure: object, inputs: Device = CUDA) -> bool:
+    """Whether an op got tensors on a GPU and on the CPU, in a trial whose inputs are on that device."""
     if not isinstance(failure, Failure) or failure.is_refusal or failure.error.code != "tensor-device":
         return False
     devices = {info.device for info in failure.infos if info.kind == "tensor"}
     # A collective has one operand, and needs it on a GPU.
-    return CPU in devices and (failure.error.expected is CUDA or any(each.type == "cuda" for each in devices))
+    needs_gpu = inputs is CUDA and failure.error.expected is CUDA
+    return CPU in devices and (needs_gpu or any(each.type == "cuda" for each in devices))

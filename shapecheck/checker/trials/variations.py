@@ -17,6 +17,8 @@ from shapecheck.tensors.values import INFO, Tensor
 _CACHE = r"\w*(cache|past|mems?|state|hidden)\w*"
 _READS_BOTH_SIDES = r"\b(h|height)\w*, (w|width)\w*\b[^\n=]*= .*\.(shape|size)"
 _CHANGES_IN_PLACE = r"\w\]? [-+*/]= |\.[a-z]\w*[a-z]_\(|inplace=True|\] = "
+# Code that converts `weight.data` picks its layers, and leaves the others in float32 on purpose.
+_CONVERTS_TO_HALF = r"(?<!\.data)\.(half|bfloat16)\(\)"
 _LARGE_NUMBER = r"\de\+?\d|\d{6}"
 # Autocast does not cast the arguments of these.
 _UNCAST_OPS = frozenset(
@@ -141,7 +143,7 @@ def half_precision(experiment: Experiment) -> Iterator[Verdict]:
     """For a file that converts to half precision, or code that tests for it."""
     text = experiment.runner.top.source.text
     handles_half = "torch.float16" in experiment.subject.body
-    if handles_half or (experiment.base.trial.cls and re.search(r"\.(half|bfloat16)\(\)", text)):
+    if handles_half or (experiment.base.trial.cls and re.search(_CONVERTS_TO_HALF, text)):
         dtype = FLOAT16 if handles_half or ".half()" in text else BFLOAT16
         failed = experiment.run(experiment.base.trial._replace(dtype=dtype))
         if _fails_on_dtype(experiment, failed) and (handles_half or failed.in_layer):
