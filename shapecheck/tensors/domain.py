@@ -48,7 +48,13 @@ from shapecheck.tensors.values import INFO, MODES, Tensor, numeric_view
 
 _Result = TypeVar("_Result")
 
-_NUMPY_DTYPES = {"bool_": "bool", "int_": "int64", "intp": "int64", "single": "float32"}
+_NUMPY_DTYPES = {
+    "bool_": "bool",
+    "single": "float32",
+    **dict.fromkeys(("int", "int_", "intp"), "int64"),
+    **dict.fromkeys(("float", "float_"), "float64"),
+    **dict.fromkeys(("complex", "cfloat"), "complex128"),
+}
 
 
 class ModuleHooks(ClassHooks):

@@ -37,6 +37,7 @@ from shapecheck.interpreter.values import (
 )
 from shapecheck.rules.core.arguments import Generator, Opaque, Repeated
 from shapecheck.rules.core.binding import number_operand
+from shapecheck.rules.core.dispatch import Op
 from shapecheck.tensors import naming, ops
 from shapecheck.tensors.state import state_of
 from shapecheck.tensors.values import Operand, Tensor, numeric_view, tensor_view
@@ -74,6 +75,14 @@ class Lowering:
         self.options: frozenset[str] = frozenset()
         # Lists that share their rows can stand for far more items than the program took steps to make.
         self.room = limits.MAX_NESTED_ITEMS
+
+    def retake(self, op: Op, args: list[Any], kwargs: dict[str, Any]) -> None:
+        """Forgets the sizes that were read by overloads which do not fit, or which are one of several."""
+        if any(type(taken) is not Tensor for _, taken in self.taken_as):
+            fitting = op.overloads_for(args, kwargs)
+            self.taken_as = [pair for pair in self.taken_as if type(pair[1]) is Tensor]
+            if len(fitting) == 1:
+                fitting[0].signature.bind(args, kwargs)
 
     def lower(self, value: Value, depth: int = limits.ARGUMENT_DEPTH) -> Any:
         if type(value) in _AS_THEY_ARE:

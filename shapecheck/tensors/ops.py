@@ -215,6 +215,8 @@ def apply(f: Frame, op: Op, args: Items, kwargs: dict[Any, Value], subject: str 
         ctx.trace.ops[node] = source
         if outcome.value.shape.concrete:
             ctx.trace.exact_ops.add(node)
+    if lowering.taken_as and op.rules[1:]:
+        lowering.retake(op, lowered, keywords)
     for unknown, taken in lowering.taken_as:
         # An optional argument that we took for a tensor may be None.
         if type(taken) is not Tensor or (args and args[0] is unknown):

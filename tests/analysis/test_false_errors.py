@@ -336,3 +336,23 @@ def test_an_assert_is_not_about_a_shape_that_its_callee_looked_at():
                 return Word()
         assert word_at(torch.ones(3), 1).text == "love"
     """)
+
+
+def test_an_overload_that_does_not_fit_says_nothing_of_an_argument():
+    reports("""
+        def draw(size):
+            torch.randint(10, size)
+            return torch.zeros(size)[0, 0]
+        def build(indices, values):
+            torch.sparse_coo_tensor(indices, values, (3, 3))
+            return torch.sparse_coo_tensor(indices, values, (3, 3))
+    """)
+
+
+def test_numpys_old_names_for_pythons_types_are_not_torchs():
+    tensors = reports("""
+        import numpy as np
+        labels = torch.from_numpy(np.zeros(3).astype(np.int))
+        scores = torch.from_numpy(np.zeros(3, dtype=np.float))
+    """)
+    assert tensors == {"labels": "int64[3]", "scores": "float64[3]"}

@@ -90,6 +90,9 @@ class Op:
         overload_errors.refuse(self.name, self.rules, args, kwargs)
         return self._give_up([], args, kwargs)
 
+    def overloads_for(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Rule]:
+        return [rule for rule in self.rules if rule.signature.bind(args, kwargs) is not NO_MATCH]
+
     def _run(self, rule: Rule, args: list[Any], kwargs: dict[str, Any]) -> Outcome:
         tensors = tensors_in([*args, *rule.signature.in_order(kwargs)] if kwargs else args)
         shared = _Shared(self.name, rule, tensors, _device_of(rule, tensors, args, kwargs))
