@@ -27,7 +27,7 @@ def read_comment(f: Frame, node: ast.Assign, tensor: Tensor) -> None:
         for word, dim in zip(comment.sizes, shape.dims) if len(shape) == len(comment.sizes) else ():
             if word.isidentifier():
                 give_label(f, dim, word)
-    elif _holds_for_every_call(f) and not _describes_an_input(f, comment, tensor):
+    elif _holds_for_every_call(f) and not _describes_an_input(f, comment, tensor, node.value):
         text = f"{comment.text[0]}{', '.join(fixed)}{',' * (len(fixed) == 1)}{comment.text[-1]}"
         message = (
             f"the comment says {comment.text}, but {f.source.segment(node.targets[0])} is {labelled(shape)}"
@@ -40,10 +40,15 @@ def _holds_for_every_call(f: Frame) -> bool:
     return f.caller is None and (f.function is None or f.ctx.without_caller)
 
 
-def _describes_an_input(f: Frame, comment: ShapeComment, tensor: Tensor) -> bool:
+def _describes_an_input(f: Frame, comment: ShapeComment, tensor: Tensor, value: ast.expr) -> bool:
     """Some authors note what goes into a line, and not what comes out."""
     origin = made_by(tensor)
     shapes = [operand.shape for operand in origin.operands[:1]] if origin else []
+    match value:
+        case ast.Call(args=[ast.Name(name), *_]) if (
+            type(given := f.resolve(f.scope.cells.get(name))) is Tensor
+        ):
+            shapes.append(ops.info_of(f, given).shape)
     return any(
         shape.rank == len(comment.sizes) and _corrected(f, comment.sizes, shape) is None for shape in shapes
     )
@@ -52,6 +57,10 @@ def _describes_an_input(f: Frame, comment: ShapeComment, tensor: Tensor) -> bool
 def _corrected(f: Frame, words: Sequence[str], shape: Shape) -> list[str] | None:
     """What the comment should say, if it is surely wrong. Dims of size 1 may be left out, or put in."""
     if len(words) != len(shape):
+        # It may list the elements, as `[x0, y0, x1, y1]` does.
+        may_fit = len(shape) == 1 and not differ(shape[0], len(words))
+        if (may_fit or shape.head[-1:] == (len(words),)) and all(_meaning(f, word) is None for word in words):
+            return None
         wrong = len(words) < sum(size != 1 for size in shape) or sum(word != "1" for word in words) > len(
             shape
         )

@@ -44,6 +44,8 @@ def check_reshape(f: Frame, call: Call) -> None:
     # Of data with unknown items, the dims that we cannot see are most likely not there.
     if not source.concrete and any(maker_of(part) == "tensor" for part in parts):
         return
+    if _may_split_rows(parts, given, target):
+        return
     holders = _holders(parts, given, target.head)
     holders |= (
         _held_by_inferred(parts, given, holders)
@@ -67,6 +69,14 @@ def _is_padded_for_shift(tensor: Tensor) -> bool:
         widths = argument(origin, 1, "pad")
         return type(widths) in (tuple, list) and [width for width in widths if width != 0] == [1]
     return origin is not None and any(lineage.made_by(part, ("zeros", "new_zeros")) for part in origin.inputs)
+
+
+def _may_split_rows(parts: list[AnyDim], given: Sequence[Value | Dim], target: Shape) -> bool:
+    """In `[n, K]` to `view(K, Q, -1)`, an unknown `n` may be `K * Q`, and the -1 the last dim as it was."""
+    if not (len(parts) == 2 < len(given) and given[-1] == -1 and target[0] == parts[1]):
+        return False
+    rows = size_of(parts[0])
+    return isinstance(rows, Poly) and exact_quotient(rows, target[1:-1].numel) is None
 
 
 def _is_wide(size: Size) -> bool:

@@ -7,7 +7,7 @@ from shapecheck.interpreter.frames import Frame
 from shapecheck.source import syntax
 from shapecheck.tensors import ops
 from shapecheck.tensors.checks import Call, warn
-from shapecheck.tensors.checks.lineage import made_by
+from shapecheck.tensors.checks.lineage import REARRANGING, made_by
 from shapecheck.tensors.provenance import at
 from shapecheck.tensors.values import INFO, Tensor
 
@@ -77,7 +77,7 @@ def check(f: Frame, call: Call) -> None:
     else:
         return
     made = (target.base or target).origin
-    if type(value) is Tensor and not _infers_dtype(made):
+    if type(value) is Tensor and (not _infers_dtype(made) or _is_rescaled(value)):
         return
     if isinstance(made, ops.Origin) and made.site != f.site:
         notes.append(at(f"the integers come from {made.name} at {{}}", made.site))
@@ -91,3 +91,12 @@ def _infers_dtype(origin: object) -> bool:
         and origin.name in _INFERRING
         and not syntax.may_pass(origin.site[1], "dtype")
     )
+
+
+def _is_rescaled(value: Tensor) -> bool:
+    """Whole numbers that are scaled by a ratio, as pixels are in `box * new / old`, lose little."""
+    quotient = made_by(value, ("div", "divide"), REARRANGING | {"add", "sub", "subtract"})
+    if not (quotient and quotient.inputs):
+        return False
+    dividend = quotient.inputs[0]
+    return bool(made_by(dividend, ("mul", "multiply"))) and dividend.cells[INFO].dtype.within(INTEGER)
