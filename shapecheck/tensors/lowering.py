@@ -24,6 +24,7 @@ from shapecheck.interpreter.values import (
     Dict,
     External,
     Instance,
+    Items,
     IteratorType,
     List,
     Number,
@@ -135,6 +136,12 @@ class Lowering:
             info, self.hid_names = info.but(shape=without_names(info.shape)), True
         self.tensors[info] = tensor
         return info
+
+    def in_order(self, args: Items) -> list[Tensor]:
+        """The tensors that were lowered. An unknown becomes one only when a rule asks, after the others."""
+        tensors = list(self.tensors.values())
+        first = args[0].array if args and type(args[0]) is Unknown else None
+        return sorted(tensors, key=lambda tensor: tensor is not first)
 
     def operands(self, lowered: Iterable[Any]) -> list[Operand]:
         """The arguments that the rule took for tensors, in their order."""

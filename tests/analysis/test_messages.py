@@ -52,3 +52,14 @@ def test_broadcasting_advises_a_trailing_dim(line, fix):
 def test_a_product_gets_no_advice_on_broadcasting():
     (finding,), _ = analyze("torch.ones(2, 3) @ torch.ones(2)")
     assert "None" not in " ".join(finding.note_lines)
+
+
+def test_an_unknown_operand_keeps_its_place():
+    text = """
+        def scaled(masks):
+            height, width = masks.shape
+            assert width == 3
+            return masks * torch.ones(2, 5)
+    """
+    (finding,), _ = analyze(text)
+    assert any(line.startswith("masks is ") and "3]" in line for line in finding.note_lines), finding
