@@ -354,3 +354,50 @@ def test_a_clash_of_dtypes_is_not_blamed_on_ranks(check):
                     sent = self.layer(torch.cat([nodes[senders], nodes[receivers]], -1))
                     return torch.zeros_like(nodes).index_add_(0, receivers, sent)  # W: low=True
     """)
+
+
+def test_a_class_that_needs_a_gpu_gets_one_warning(check):
+    check("""
+        class Masked(nn.Module):
+            def forward(self, x: Tensor):
+                y = torch.zeros(3, device=x.device)
+                low = y + torch.ones(3).cuda()  # W: on the CPU
+                return low, y * torch.ones(3).cuda()
+    """)
+
+
+def test_a_flag_for_the_gpu_is_set_by_whoever_moves_the_module(check):
+    check("""
+        class Smoothed(nn.Module):
+            def __init__(self, use_gpu=True):
+                super().__init__()
+                self.use_gpu, self.layer = use_gpu, nn.Linear(4, 4)
+            def forward(self, x):
+                ones = torch.ones(4)
+                if self.use_gpu:
+                    ones = ones.cuda()
+                return self.layer(x) * ones
+    """)
+
+
+def test_a_stride_that_we_guessed_is_not_blamed_on_the_module(check):
+    check("""
+        class Up(nn.Module):
+            def __init__(self, channels, stride):
+                super().__init__()
+                self.up = nn.ConvTranspose1d(channels, channels, 2 * stride, stride, output_padding=stride % 2)
+            def forward(self, x):
+                return self.up(x)
+    """)
+
+
+def test_the_sizes_of_the_files_own_call_are_taken_together(check):
+    check("""
+        class Unit(nn.Module):
+            def __init__(self, in_channels, out_channels, groups=3):
+                super().__init__()
+                self.squeeze = nn.Conv2d(in_channels, out_channels // 4, 1, groups=groups)
+            def forward(self, x):
+                return self.squeeze(x)
+        unit = Unit(32, 32, groups=4)
+    """)

@@ -127,3 +127,16 @@ def test_a_cell_that_cannot_be_parsed_costs_only_what_it_could_change(folder, br
     assert [json.loads(line)["cell"] for line in result.stdout.splitlines()] == [3] * is_still_wrong + [4]
     assert result.stderr.startswith("nb.ipynb:cell 2:2: error: syntax error")
     assert result.returncode == 2
+
+
+def test_a_notebook_that_names_no_gpu_is_not_tried_on_one(folder):
+    net = """class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(8, 8)
+    def forward(self, x):
+        return self.layer(x) + torch.ones(8)"""
+    cells = ("import torch", net, "Net()(torch.ones(2, 8))")
+    folder.notebook("cpu.ipynb", *cells)
+    folder.notebook("gpu.ipynb", *cells, "torch.cuda.is_available()")
+    assert [record["file"] for record in folder.records("check")] == ["gpu.ipynb"]

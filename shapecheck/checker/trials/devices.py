@@ -69,14 +69,18 @@ class DeviceTrials:
             for entry in self._worth_trying(device)[: limits.DEVICE_TRIALS]
             for finding in self._confirmed(entry, device)
         ]
+        # One warning says that a class or a function needs a GPU.
+        tied_to_gpu: list[object] = []
         for entry, device, finding in found:
             occurs = device is CPU or (
                 entry.node not in self.given_cpu and self.entries.is_given_gpu_tensors(entry)
             )
-            stays_on_cpu = "cuda" not in self.top.source.text and self.entries.has_only_its_own_calls(
-                entry.cls or entry
-            )
-            if occurs and not stays_on_cpu and not intent.sets_default_device(self.top):
+            owner = entry.cls or entry
+            if device is CPU and owner in tied_to_gpu:
+                continue
+            if occurs and not self.entries.stays_on_cpu(owner) and not intent.sets_default_device(self.top):
+                if device is CPU:
+                    tied_to_gpu.append(owner)
                 place = "a GPU" if device is CUDA else "the CPU"
                 subject = (
                     f"{entry.cls.name} is" if entry.cls and entry.in_module else f"{entry.title} gets tensors"

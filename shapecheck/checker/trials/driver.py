@@ -148,7 +148,8 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
             occurs = verdict.outcome.code != "tensor-device" or entries.is_given_gpu_tensors(target)
         else:
             occurs = verdict.has_control or not intent.is_a_base(runner.top, target)
-        if occurs and not entries.has_only_its_own_calls(target):
+        is_unlikely = verdict.outcome.code == "tensor-device" and entries.stays_on_cpu(target)
+        if occurs and not is_unlikely and not entries.has_only_its_own_calls(target):
             yield _worded(runner, subject, verdict)
 
 

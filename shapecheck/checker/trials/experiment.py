@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from shapecheck.checker.trials.outcome import Outcome
@@ -49,7 +50,7 @@ class Experiment:
         options = {
             each.name: ANY
             for each in subject.options
-            if subject.value_of(each, trial) is None or "device" in each.name
+            if subject.value_of(each, trial) is None or re.search("device|gpu|cuda", each.name)
         }
         loosened = trial.with_options(options)._replace(
             any_state=bool(trial.cls) and failed.code != "tensor-dtype"

@@ -79,7 +79,7 @@ def _is_our_guess(experiment: Experiment, failed: Outcome) -> bool:
     assert failed.failure
     subject, sides = experiment.subject, (failed.failure.error.expected, failed.failure.error.actual)
     guessed = {name: size for name in subject.guessed if type(size := failed.trial.options[name]) is int}
-    if not all(type(side) is int and side > 0 for side in sides):
+    if sides[0] == sides[1] or not all(type(side) is int and side > 0 for side in sides):
         return bool(guessed)
     experiment.runner.top_up()
     for name, old in guessed.items():

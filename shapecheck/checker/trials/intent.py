@@ -67,9 +67,15 @@ class Entries:
 
     def has_only_its_own_calls(self, target: Class | Entry) -> bool:
         """A script that nothing imports, and that runs this code itself, shows every way that it is run."""
+        return self.top.source.path.endswith(".py") and self._is_run_only_here(target)
+
+    def stays_on_cpu(self, target: Class | Entry) -> bool:
+        """Whether a script or a notebook that names no GPU is what runs it."""
+        return "cuda" not in self.top.source.text and self._is_run_only_here(target)
+
+    def _is_run_only_here(self, target: Class | Entry) -> bool:
         own = [target] if isinstance(target, Entry) else [entry for entry in self.all if entry.cls is target]
-        is_run = any(entry.node in self.called for entry in own) and self.top.source.path.endswith(".py")
-        return is_run and not is_imported(self.top)
+        return any(entry.node in self.called for entry in own) and not is_imported(self.top)
 
     def may_be_on_gpu(self, entry: Entry) -> bool:
         """Code that prepares data stays on the CPU, and so does what only such code calls."""

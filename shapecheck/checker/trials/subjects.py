@@ -109,6 +109,10 @@ def of_class(f: Frame, cls: Class, method: str = "forward") -> Subject | None:
             if (name in sides and required[name] is not ANY) or parameters.is_input_width(name)
         }
     known = {name: value for name, value in (known | stated).items() if name in required and value is not ANY}
+    # The sizes of one call belong together, also those that have a default.
+    sizes = {each.name: stated[each.name] for each in options if type(stated.get(each.name)) is int}
+    if sizes.keys() & required.keys():
+        known |= sizes
     inputs = parameters.parameters_of(called[1], is_method=True)
     first = Trial(cls.name, method, required | known, _unknown(inputs), records)
     return Subject(first, options, inputs, text, text_of(*called), frozenset(required.keys() - known.keys()))
