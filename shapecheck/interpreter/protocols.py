@@ -176,6 +176,9 @@ class ClassHooks:
     def assigning(self, f: Frame, instance: Instance, name: str, value: Value) -> None:
         pass
 
+    def assigning_unnamed(self, f: Frame, instance: Instance, value: Value) -> None:
+        """The value is stored under a name that is not known."""
+
     def call(self, f: Frame, instance: Instance, args: Items, kwargs: dict[Any, Value]) -> Value:
         raise NotImplementedError
 

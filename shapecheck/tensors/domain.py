@@ -73,6 +73,9 @@ class ModuleHooks(ClassHooks):
     def assigning(self, f: Frame, instance: Instance, name: str, value: Value) -> None:
         layers.register(f, instance, name, value)
 
+    def assigning_unnamed(self, f: Frame, instance: Instance, value: Value) -> None:
+        layers.lose_track_of(f, value)
+
     def call(self, f: Frame, instance: Instance, args: Items, kwargs: dict[Any, Value]) -> Value:
         return layers.call(f, instance, args, kwargs)
 

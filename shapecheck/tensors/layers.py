@@ -375,6 +375,17 @@ def forget_devices(f: Frame, layer: Instance) -> None:
     move(f, layer, ANY_DEVICE, None, in_place=True)
 
 
+def lose_track_of(f: Frame, member: Value) -> None:
+    """A parameter or a layer that is registered under an unknown name moves with its owner, unseen."""
+    for each in alternatives(member):
+        if is_layer(each):
+            move(f, each, ANY_DEVICE, ANY_DTYPE, in_place=True)
+        elif type(each) is Tensor and each.parameter:
+            for tensor in (each, *(tensor for tensor, _ in each.members)):
+                info = tensor.cells[INFO]
+                f.write(tensor, INFO, info.but(device=ANY_DEVICE, dtype=info.dtype | FLOATING))
+
+
 def after_unseen_method(f: Frame, layer: Instance, name: str, *, given: bool) -> None:
     """Opaque code may have called one of torch's methods, given by the name of its stub or its intrinsic."""
     if name in _CONVERTERS:

@@ -356,3 +356,52 @@ def test_numpys_old_names_for_pythons_types_are_not_torchs():
         scores = torch.from_numpy(np.zeros(3, dtype=np.float))
     """)
     assert tensors == {"labels": "int64[3]", "scores": "float64[3]"}
+
+
+def test_what_is_registered_under_an_unknown_name_moves_with_its_module():
+    reports("""
+        import settings
+        class Bank(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.gains = [nn.Parameter(torch.ones(3)) for _ in settings.kernels]
+                self.layer = [nn.Linear(3, 3)]
+                setattr(self, f"layer_{settings.name}", self.layer[0])
+                for place, gain in enumerate(self.gains):
+                    self.register_parameter(f"gain_{place}", gain)
+            def forward(self, x):
+                return [x * gain for gain in self.gains], self.layer[0](x)
+        Bank().cuda()(torch.ones(3).cuda())
+    """)
+
+
+def test_boxes_of_whole_pixels_may_be_rescaled():
+    reports("""
+        boxes = torch.tensor([[10, 20, 30, 40]])
+        boxes[:, :2] = boxes[:, :2] * 416 / 500 + 3
+        boxes[:, 2:] = boxes[:, 2:] / 500  # E: tensor-truncation
+    """)
+
+
+def test_a_comment_may_list_the_elements():
+    reports("""
+        def corners(points):
+            count, sides = points.shape
+            margin = torch.cat([points.amin(0), points.amax(0)])  # [x0, y0, x1, y1]
+            boxes = points.new_zeros(count, 4)  # (x0, y0, x1, y1)
+    """)
+
+
+def test_rows_that_are_split_by_as_many_classes_as_there_are_columns():
+    reports("""
+        def by_class(scores, queries: int):
+            rows, classes = scores.shape
+            return scores.view(classes, queries, -1)
+    """)
+
+
+def test_a_comment_may_describe_what_a_model_is_given():
+    reports("""
+        model, digits = nn.Sequential(nn.Flatten(), nn.Linear(784, 10)), torch.ones(64, 28, 28)
+        scores = model(digits)  # (samples, steps, inputs)
+    """)

@@ -472,7 +472,10 @@ def assign_unknown_name(f: Frame, owner: Value, unknown: Value, value: Value) ->
         if type(option) is Unknown:
             havoc.forget_members(f, option)
         elif isinstance(option, (Instance, Class, Module)):
-            reserved = (hooks_of(option) or ClassHooks).reserved
+            hooks = hooks_of(option)
+            if hooks and type(option) is Instance:
+                hooks.assigning_unnamed(f, option, value)
+            reserved = (hooks or ClassHooks).reserved
             for name, old in list(option.cells.items()):
                 if not isinstance(name, str) or not name.startswith(prefix) or name in reserved:
                     continue
