@@ -300,7 +300,10 @@ def _store_out(f: Frame, out: Value, result: Value) -> Value:
         parts = iteration.unpack(f, result, len(out), None)
         return tuple(_store_out(f, target, part) for target, part in zip(out, parts))
     if type(out) is not Tensor:
-        return result
+        # A factory takes its dtype and device from `out`.
+        return (
+            Unknown() if type(result) is Tensor and result.computed and not result.origin.inputs else result
+        )
     known = info_of(f, out)
     shape = info_of(f, result).shape if type(result) is Tensor and known.kind == "tensor" else Shape.unknown()
     shape = shape if any(known.shape.names) else without_names(shape)

@@ -405,3 +405,10 @@ def test_a_comment_may_describe_what_a_model_is_given():
         model, digits = nn.Sequential(nn.Flatten(), nn.Linear(784, 10)), torch.ones(64, 28, 28)
         scores = model(digits)  # (samples, steps, inputs)
     """)
+
+
+def test_a_factory_fills_an_unknown_out_where_it_is():
+    reports("""
+        def shifted(mask):
+            return torch.ones(8, device="cuda") + torch.arange(8, out=mask.new())
+    """)
