@@ -339,7 +339,14 @@ def test_copies_of_one_tensor_in_both_orders_are_its_pairs():
     """)
 
 
-@pytest.mark.parametrize("padded", ["F.pad(x, (1, 0))", "torch.cat([x.new_zeros(B, T, 1), x], -1)"])
+@pytest.mark.parametrize(
+    "padded",
+    [
+        "F.pad(x, (1, 0))",
+        "torch.cat([x.new_zeros(B, T, 1), x], -1)",
+        "torch.cat((torch.zeros_like(x[..., :1]), x), -1)",
+    ],
+)
 def test_the_shift_of_relative_attention(padded):
     reports(f"""
         def shifted(x):

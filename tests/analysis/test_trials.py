@@ -401,3 +401,35 @@ def test_the_sizes_of_the_files_own_call_are_taken_together(check):
                 return self.squeeze(x)
         unit = Unit(32, 32, groups=4)
     """)
+
+
+def test_an_option_may_need_a_placeholder_to_be_set(check):
+    check("""
+        class Attend(nn.Module):
+            def __init__(self, shape=0, relative=False):
+                super().__init__()
+                self.layer = nn.Linear(4, 4)
+                if relative:
+                    self.table = nn.Parameter(torch.randn(2 * shape - 1, 4))
+            def forward(self, x):
+                return self.layer(x)
+    """)
+
+
+def test_a_function_that_removes_dim_0_may_take_one_image(check):
+    check("def picture(gradients):\n    return gradients.detach().squeeze(0).permute(-2, -1, -3)\n")
+
+
+def test_a_constructors_helper_is_not_called_by_a_copy_of_its_class(check):
+    text = """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.conv = nn.Conv2d(3, 4, 3)
+                self.head = nn.Linear(self.width(), 2)
+            def width(self):
+                return self.conv(torch.rand(1, 3, 8, 8)).numel()
+            def forward(self, x):
+                return self.head(self.conv(x).flatten(1))
+    """
+    check(text, copy_of_it=text)

@@ -22,6 +22,8 @@ from shapecheck.tensors.values import Tensor
 Branch = ast.If | ast.IfExp | ast.Match
 _FIXED_GPU = re.compile(r"""^(?!.*is_available).*(\.cuda\(|["']cuda|torch\.cuda\.\w+Tensor)""", re.MULTILINE)
 _BINDING = re.compile(r"\b(\w+) ?= ?(?:not )?(?:\w+\.)*(\w+)(?:\[['\"](\w+)['\"]\])?(?=[,)\s]|$)")
+# The data sets these, so they are equal for a reason.
+_SIZE_OF_DATA = re.compile(r"(^|[_.-])(in|input|out|output)([_.-]|$)")
 _LAST_BATCH_HINT = "allow for any size of batch, or give the loader drop_last=True"
 # How likely a variation is to change what tensors meet.
 _UNLIKELY, _POSSIBLE, _LIKELY = range(3)
@@ -87,7 +89,7 @@ def _of_sizes(run: Run) -> Iterator[Variation]:
             continue
         if f"even batches of {option.name}" in run.trace.consulted:
             yield _with(option, option.value + 1)
-        elif option.name in run.trace.sizes:
+        elif option.name in run.trace.sizes and not _SIZE_OF_DATA.search(option.name):
             equal.setdefault(option.value, []).append(option)
     for value, options in equal.items():
         for factor, option in enumerate(options[1:], 2):

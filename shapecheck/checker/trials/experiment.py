@@ -79,6 +79,12 @@ class Experiment:
         given = {each.name: ANY for each in optional if failed.code == "tensor-shape"}
         return self.fails_regardless(failed, failed.trial.with_inputs(inputs).with_inputs(given))
 
+    def needs_placeholder_set(self, failed: Outcome) -> bool:
+        """Whether it fails for a default such as `vocab_size=-1`, which the caller is to replace."""
+        options = self.subject.options
+        unset = {each.name: ANY for each in options if type(each.default) is int and each.default <= 0}
+        return bool(unset) and not self.run(failed.trial.with_options(unset)).fails_like(failed)
+
     def concrete(self, failed: Outcome) -> Outcome | None:
         """The same failure with inputs that a script can make."""
         self.runner.top_up()

@@ -54,13 +54,7 @@ def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:
     is_given_some = len(re.findall(rf"\b{first.cls}\(\s*\w", experiment.runner.top.source.text)) > 1
     if is_given_some and not experiment.fails_regardless(stated, stated.trial.with_options(unstated)):
         return
-    # A default such as `vocab_size=-1` is a placeholder that each caller replaces.
-    placeholders = {
-        each.name: ANY
-        for each in experiment.subject.options
-        if type(each.default) is int and each.default <= 0
-    }
-    if placeholders and not experiment.run(stated.trial.with_options(placeholders)).fails_like(stated):
+    if experiment.needs_placeholder_set(stated):
         return
     if not first.options and first.function == "forward":
         scenario = f"{first.cls} is built with its defaults"

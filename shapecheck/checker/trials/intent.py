@@ -116,7 +116,8 @@ class Entries:
         if entry.node.name == "forward" or is_called_later or f"self{call}" not in self._around(entry):
             return False
         is_private = entry.node.name.startswith("_")
-        return is_private or all(source is self.top.source for source in _project_files(self.top, call))
+        definition = f"def {entry.node.name}("
+        return is_private or all(definition in source.text for source in _project_files(self.top, call))
 
     def _around(self, entry: Entry) -> str:
         return text_of(self.top.source, entry.cls.node) if entry.cls and entry.cls.node else ""

@@ -157,6 +157,8 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     # Two sizes that meet in a sum, as in a residual block, are often meant to be equal.
     if not failed.failed or (change.is_size and not (failed.built and failed.in_layer)):
         return
+    if not failed.built and experiment.needs_placeholder_set(failed):
+        return
     if _sets_image_channels(experiment, change):
         fails_always = experiment.fails_regardless(failed)
     else:

@@ -60,7 +60,11 @@ def on_a_gpu(experiment: Experiment, trial: Trial | None = None, scenario: str =
 
 
 def batch_of_one(experiment: Experiment) -> Iterator[Verdict]:
-    if "squeeze" in experiment.base.ops:
+    # Code that removes dim 0 by name may be meant for a batch of one, and for more dims than we gave it.
+    may_expect_one = ".squeeze(0)" in experiment.subject.body and not experiment.search.is_sure_of_ranks(
+        experiment.base.trial
+    )
+    if "squeeze" in experiment.base.ops and not may_expect_one:
         # In training, a batch norm rightly refuses a batch of one.
         control = experiment.base.trial._replace(training=False)
         failed = experiment.run(with_batch(control, 1))

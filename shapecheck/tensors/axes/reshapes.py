@@ -68,7 +68,9 @@ def _is_padded_for_shift(tensor: Tensor) -> bool:
     if origin and origin.name == "pad":
         widths = argument(origin, 1, "pad")
         return type(widths) in (tuple, list) and [width for width in widths if width != 0] == [1]
-    return origin is not None and any(lineage.made_by(part, ("zeros", "new_zeros")) for part in origin.inputs)
+    return origin is not None and any(
+        lineage.made_by(part, ("zeros", "new_zeros", "zeros_like")) for part in origin.inputs
+    )
 
 
 def _may_split_rows(parts: list[AnyDim], given: Sequence[Value | Dim], target: Shape) -> bool:
