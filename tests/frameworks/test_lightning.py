@@ -244,3 +244,48 @@ def test_what_later_epochs_change_is_never_taken_from_the_first_alone(layers):
         net.fc(torch.ones(2))  # E: tensor-shape
     """
     )
+
+
+CLI = """
+        import dataclasses
+        from lightning.pytorch.cli import LightningCLI
+
+        @dataclasses.dataclass
+        class Rows:
+            count: int = 4
+
+        class Data(L.LightningDataModule):
+            def __init__(self, rows: Rows, width: int = 3):
+                super().__init__()
+                self.rows, self.width = rows, width
+
+            def train_dataloader(self):
+                return loader(self.rows.count, self.width)
+
+        class Stacked(Base):
+            def __init__(self, head: nn.Module, width: int = 3):
+                super().__init__(width)
+                self.fc = nn.Sequential(nn.Linear(width, 5), head)
+
+        class Linked(LightningCLI):
+            def add_arguments_to_parser(self, parser):
+                parser.link_arguments("data.width", "model.width", apply_on=WHEN)
+
+        head = "--model.head={class_path: torch.nn.Linear, init_args: {in_features: 5, out_features: 1}}"
+        args = ["fit", head, "--data.rows.count", "2", "--data.width=7", *MORE]
+        options = dict(args=args, trainer_defaults={**QUIET, "accelerator": "cpu"}, save_config_callback=None)
+        Linked(Stacked, Data, load_from_checkpoint_support=False, **options)
+        out, weight = seen[0], seen[0].T
+"""
+
+
+@pytest.mark.parametrize("when", ["parse", "instantiate"])
+def test_the_cli_builds_what_its_command_line_names(when):
+    text = CLI.replace("WHEN", repr(when)).replace("MORE", "[]")
+    beside("typeshed_client", SETUP + text)
+
+
+def test_a_later_word_changes_one_argument_of_a_named_class():
+    text = CLI.replace("WHEN", "'parse'").replace("MORE", "['--model.head.in_features=6']")
+    marked = SETUP.replace("self.fc(batch[0]))", "self.fc(batch[0]))  # E: tensor-shape takes 6")
+    beside("typeshed_client", marked + text)

@@ -1,5 +1,6 @@
 """Lightning, from release 1.0 on."""
 
+from .cli import LightningArgumentParser, LightningCLI
 from .fabric import Fabric
 from .modules import AttributeDict, Callback, LightningDataModule, LightningModule
 from .trainer import Trainer, Tuner
