@@ -12,6 +12,7 @@ from shapecheck.algebra.sizes import (
     Quotient,
     Size,
     Symbol,
+    exact_quotient,
     from_atom,
     from_terms,
     rewrite,
@@ -36,11 +37,16 @@ def equal(a: Size, b: Size) -> bool | None:
 
 
 def differ(a: Size, b: Size) -> bool:
-    """Whether two dims conflict. `n` and `3*n` do: they agree only where both are empty."""
+    """Whether two dims conflict. `n` and `3*n` do: they agree only where both are empty.
+
+    So do `n` and `n + w`, where `w` is the width of a layer.
+    """
     if isinstance(a, int) and isinstance(b, int):
         return a != b
     verdict = equal(a, b)
-    return _proportional(a, b) if verdict is None else not verdict
+    if verdict is not None:
+        return not verdict
+    return _proportional(a, b) or _is_width(a - b) or _differ_but_for_a_factor(a, b)
 
 
 def never_one(dim: Size) -> bool:
@@ -163,3 +169,19 @@ def _proportional(a: Size, b: Size) -> bool:
         return False
     first = next(iter(a.terms))
     return a * b.terms[first] == b * a.terms[first]
+
+
+def _is_width(gap: Size) -> bool:
+    """Whether it is a sum of layers' widths, or the negative of one."""
+    terms = terms_of(gap)
+    are_widths = all(type(atom) is Symbol and atom.role == "width" for term in terms for atom in term)
+    return are_widths and len({factor > 0 for factor in terms.values()}) == 1
+
+
+def _differ_but_for_a_factor(a: Size, b: Size) -> bool:
+    """As `b*t` and `b*t - b` do."""
+    for symbol in sorted(symbols_of(a) & symbols_of(b)):
+        left, right = exact_quotient(a, from_atom(symbol)), exact_quotient(b, from_atom(symbol))
+        if left is not None and right is not None:
+            return differ(left, right)
+    return False

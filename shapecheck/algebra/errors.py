@@ -15,6 +15,8 @@ class TensorError(Exception):
     code = ""
     # Whether the two sizes met because shapes were aligned from the right.
     in_broadcast = False
+    # For a call that an older torch took: the keywords that mean the same today. Checking goes on with them.
+    updated: dict[str, Any] | None = None
 
     def __init__(
         self,

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from math import gcd
 from operator import index
-from typing import Any, TypeAlias, final
+from typing import Any, Literal, TypeAlias, final
 
 from shapecheck import limits
 from shapecheck.algebra.errors import Undecided
 
+Role: TypeAlias = Literal["counter", "place", "width"]
 _serials = count(1)
 
 
@@ -48,10 +49,11 @@ class Symbol(Atom):
     Serial 0 marks a variable of a spec, which is identified by its name. `declared` says which annotation
     declared the size, and is None for a size that is merely unknown. `joined` is set if it stands for the
     different sizes that a dim has on several paths. `label` is the author's word for one with no name, and
-    `named_at` where it was given.
+    `named_at` where it was given. `role` is what it is known to be: a loop's "counter", a "place" that was
+    drawn at random, or the "width" of a layer.
     """
 
-    __slots__ = ("declared", "joined", "label", "minimum", "name", "named_at", "serial")
+    __slots__ = ("declared", "joined", "label", "minimum", "name", "named_at", "role", "serial")
 
     def __init__(self, name: str, serial: int, minimum: int | None, declared: object = None) -> None:
         self.key = key = (0, serial, name)
@@ -65,6 +67,7 @@ class Symbol(Atom):
         self.joined = False
         self.label = ""
         self.named_at: Any = None
+        self.role: Role | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Symbol, (self.name, self.serial, self.minimum)
@@ -195,8 +198,11 @@ class Poly:
         return other - self * (other // self)
 
     def __str__(self) -> str:
-        if any(str(symbol) == "_" for symbol in self.symbols):
-            return "_"
+        return "_" if any(str(symbol) == "_" for symbol in self.symbols) else self.formula
+
+    @property
+    def formula(self) -> str:
+        """In full, with `_` for each symbol that has no name."""
         ordered = sorted(self.terms.items(), key=lambda term: (term[1] < 0, -len(term[0]), term[0]))
         return "".join(_term_text(*term) for term in ordered).removeprefix("+")
 
@@ -213,6 +219,17 @@ def fresh(name: str = "_", minimum: int | None = 0, declared: object = None) -> 
     size = Poly({(symbol,): 1})
     size._symbols = frozenset((symbol,))
     return size
+
+
+def in_role(size: Size, role: Role) -> Size:
+    """Gives the size. If it is a single symbol, that now has the role."""
+    if symbol := symbol_of(size):
+        symbol.role = role
+    return size
+
+
+def has_role(size: Size, role: Role) -> bool:
+    return any(symbol.role == role for symbol in symbols_of(size))
 
 
 def variable(name: str) -> Poly:

@@ -184,6 +184,8 @@ def join_shapes(a: Shape, b: Shape) -> Shape:
         pairs.pop()
     room = min(len(a.known_dims), len(b.known_dims)) - len(pairs)
     head = [x for x, _ in takewhile(lambda pair: pair[0] == pair[1], zip(a.head_dims[:room], b.head))]
+    # Both have that many dims, wherever they lie.
+    pairs += [(fresh(), fresh()) for _ in range(room - len(head))]
     return Shape(head, Run(), [_join_dims(x, y) for x, y in reversed(pairs)])
 
 

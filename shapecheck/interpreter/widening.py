@@ -7,7 +7,7 @@ from typing import Any
 from shapecheck import limits
 from shapecheck.algebra.compare import at_least
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import Poly, symbol_of
+from shapecheck.algebra.sizes import Poly, has_role, in_role, symbol_of
 from shapecheck.interpreter.joining import elements, join_cell, same, shared_start, summary
 from shapecheck.interpreter.protocols import PROTOCOLS
 from shapecheck.interpreter.values import (
@@ -38,7 +38,16 @@ def widen_cell(key: object, entry: Any, start: Any, end: Any) -> Any:
         return _widen_items(entry, start, end)
     if key is OPEN or type(key) is DomainKey:
         return join_cell(Test(), key, entry, end)
-    return summary([entry, end])
+    covering = summary([entry, end])
+    return (
+        in_role(covering, "counter")
+        if type(entry) is int and type(covering) is Poly and _counts(end)
+        else covering
+    )
+
+
+def _counts(end: Value) -> bool:
+    return type(end) is int or (type(end) is Poly and has_role(end, "counter"))
 
 
 def give_up_cell(key: object, value: object) -> Any:

@@ -20,3 +20,6 @@ def forced_together(items: Any, batch_size: int) -> Any:
 def collate(items: Any) -> Any: ...
 def last_sizes(batch_size: int, rest: int) -> tuple[int, ...]:
     """The size of any batch after the full ones. If `rest` is not known, the scenario may name some."""
+
+def any_place() -> int:
+    """An index into data of unknown length. A window that starts at it is taken to fit."""

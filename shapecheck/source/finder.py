@@ -151,6 +151,11 @@ class Finder:
             for roots in readings
             for cwd in (folder, self.root)
         } - {None}
+        # A program that adds its own folder means its own module, and runs where no library hides that.
+        appended = _absolute(self._appended, self.root)
+        if appended and all(at and at.path and self.is_library(at.path) for at in found):
+            own = self._in_folders(name, appended)
+            found = {own} if own and own.path and not self.is_library(own.path) else found
         if len(found) > 1 or (None in self._prepended and self._has_namesakes(name, found)):
             return Location(None)
         return next(iter(found), None)

@@ -9,9 +9,9 @@ from typing import Any
 
 from shapecheck import limits
 from shapecheck.algebra.sizes import Poly
-from shapecheck.interpreter.frames import Frame, OutOfSteps
+from shapecheck.interpreter.frames import Frame, OutOfSteps, Raised
 from shapecheck.interpreter.protocols import Havoc
-from shapecheck.interpreter.semantics import flow, havoc
+from shapecheck.interpreter.semantics import calls, flow, havoc
 from shapecheck.interpreter.values import (
     MISSING,
     OPEN,
@@ -42,7 +42,15 @@ def follow(f: Frame, function: Function, args: Items, kwargs: dict[Any, Value], 
     if ctx.budget.steps < ctx.budget.probe_limit:
         raise OutOfSteps
     limited = _is_elsewhere(f, source, args) if ctx.without_caller else ctx.is_library(source)
-    return _on_a_budget(f, function, args, kwargs, enter) if limited else enter()
+    if not limited:
+        return enter()
+    try:
+        return _on_a_budget(f, function, args, kwargs, enter)
+    except Raised as raised:
+        # We read a library in part, so its refusal is more likely our mistake than the author's.
+        if ctx.without_caller or ctx.control.handlers or not (raised.site and ctx.is_library(raised.site[0])):
+            raise
+        return calls.go_on_after(f, raised, [function, *args, *kwargs.values()], Havoc.ORDINARY)
 
 
 def _is_elsewhere(f: Frame, source: Source, args: Items) -> bool:

@@ -10,6 +10,7 @@ from shapecheck import paths
 from shapecheck.algebra.dtypes import COMPLEX, DType
 from shapecheck.algebra.errors import DeviceError, GradientError, ShapeError, TensorError
 from shapecheck.algebra.facets import CPU
+from shapecheck.algebra.sizes import Poly
 from shapecheck.findings import Finding, Note, Place
 from shapecheck.interpreter.frames import Frame, Site, span_of
 from shapecheck.interpreter.joining import elements
@@ -46,9 +47,8 @@ class Wording:
 
     def finding(self, message: str) -> Finding:
         calls = (note._replace(is_call=True) for note in (*self._inner_notes(), *self._caller_notes()))
-        notes = tuple(
-            dict.fromkeys((*self._operand_notes(), *self._config_notes(), *calls, *self._option_notes()))
-        )
+        sides = (*self._operand_notes(), *self._formula_notes(), *self._config_notes())
+        notes = tuple(dict.fromkeys((*sides, *calls, *self._option_notes())))
         hint = self._device_hint() or self._alignment_hint() or self.error.hint
         if site := self._bare_stft():
             message = f"stft lacks return_complex, so it refuses a real input; with a complex one, {message}"
@@ -105,6 +105,15 @@ class Wording:
                 device = " on cpu" if isinstance(error, DeviceError) and info.device is CPU else ""
                 text = f"{labels.get(tensor, 'an operand')} is {info}{device}"
                 yield origin._replace(text=f"{text}; {origin.text}") if origin else Note(text)
+
+    def _formula_notes(self) -> Iterator[Note]:
+        """A size that is shown as `_` conflicts through its form."""
+        sides = self.error.expected, self.error.actual
+        if all(isinstance(side, (int, Poly)) for side in sides) and any(
+            isinstance(side, Poly) and side.formula != str(side) for side in sides
+        ):
+            expected, actual = (getattr(side, "formula", side) for side in sides)
+            yield Note(f"the sizes are {expected} and {actual}, where _ is a size that is not known")
 
     def _gradient_origin(self, tensor: Tensor) -> Note | None:
         wanted = ops.info_of(self.f, tensor).grad

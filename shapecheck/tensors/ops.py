@@ -206,6 +206,8 @@ def apply(f: Frame, op: Op, args: Items, kwargs: dict[Any, Value], subject: str 
         if ours and not (unfilled or overridden):
             subject = subject or spoken(name) + "_" * op.in_place
             reporting.fail(f, error, subject, operands, options=lowering.options)
+        if error.updated:
+            return apply(f, op, args, {**kwargs, **error.updated}, subject)
         return _not_applied(f, op, args, out, "an error was reported")
     if ctx.observer:
         ctx.observer.op_applied(f, op.name, lowered, keywords, outcome.value)

@@ -213,6 +213,8 @@ def _guards(
     ):
         return True
     unknown = {source for source in sources if type(source) in (Unknown, Symbol)} - state_of(f).free_settings
+    # A loop's counter says when the code runs, and not what it is given.
+    unknown = {source for source in unknown if getattr(source, "role", None) != "counter"}
     declared = any(symbol.declared for symbol in conflict)
     frames = (frame for frame in f.stack() if frame.born < clock and (frame.caller or declared))
     return bool(unknown) and any(not unknown.isdisjoint(supplied(frame, declared)) for frame in frames)

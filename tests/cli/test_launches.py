@@ -170,3 +170,67 @@ def test_a_command_that_fails_the_scripts_own_check_is_refused(project):
     result = project.run("check", "train.py", "--", "--width", "9")
     assert result.returncode == 2
     assert "it raises AssertionError('it must be even') at train.py:6" in result.stdout + result.stderr
+
+
+def test_a_finding_under_a_condition_outlives_the_launchs_budget(project):
+    busy = "def spin(n):\n    return n and spin(n - 1) + spin(n - 1)\n"
+    main = "def main():\n    if input():\n        torch.nn.Linear(8, 1)(x)\n    spin(40 * (args.width - 8))\n"
+    project.write("train.py", TRAIN.replace("torch.nn.Linear(8, 1)(x)\n", f"{busy}{main}main()\n"))
+    project.write("README.md", "`python train.py --width 9`")
+    assert project.errors() == [("train.py", 11)]
+
+
+def test_the_first_launch_is_a_whole_command_that_trains(project):
+    options = 'parser.add_argument("--cfg")\nparser.add_argument("--eval", action="store_true")\nargs = '
+    project.write("train.py", TRAIN.replace("args = ", options))
+    commands = ["--help", "--cfg <file> --width 8", "--eval", "--width 16"]
+    project.write("README.md", "\n\n".join(f"`python train.py {words}`" for words in commands))
+    listed = [
+        line for line in project.run("check", "--coverage").stdout.splitlines() if "README.md" in line[:9]
+    ]
+    assert [line.split(":")[1] for line in listed] == ["7", "5", "3"]
+
+
+def test_a_folder_that_the_script_appends_is_not_hidden_by_a_library(folder, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site-packages", numbered=False)
+    (site / "datasets").mkdir()
+    (site / "datasets" / "__init__.py").touch()
+    folder.write("core/datasets.py", "import torch\nitem = torch.ones(3)")
+    folder.write(
+        "train.py", "import sys, torch\nsys.path.append('core')\nimport datasets\ndatasets.item.view(2)"
+    )
+    assert folder.errors(PYTHONPATH=str(site)) == [("train.py", 4)]
+
+
+def test_checking_goes_on_where_a_library_seems_to_raise(folder, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site") / "site-packages"
+    site.mkdir()
+    (site / "recipes.py").write_text("import torch\ndef optimizer(name):\n    raise ValueError(name)\n")
+    main = "def main():\n    recipes.optimizer('adam')\n    return torch.ones(3)\n"
+    folder.write("train.py", f"import recipes, torch\n{main}main().view(2)")
+    assert folder.errors(PYTHONPATH=str(site)) == [("train.py", 5)]
+
+
+def test_lightnings_cli_is_checked_with_each_shipped_config(folder):
+    folder.write("main.py", "from lightning.pytorch.cli import LightningCLI\nLightningCLI()")
+    folder.write(
+        "models.py",
+        """
+        import lightning, torch
+        class Model(lightning.LightningModule):
+            def __init__(self, width: int):
+                super().__init__()
+                self.fc = torch.nn.Linear(width, 1)
+            def train_dataloader(self):
+                return [torch.ones(2, 8)]
+            def training_step(self, batch):
+                return self.fc(batch).sum()
+        """,
+    )
+    for width in (8, 9):
+        folder.write(
+            f"configs/{width}.yaml", f"model:\n  class_path: models.Model\n  init_args:\n    width: {width}"
+        )
+    [(_, severity, hint)] = notes(folder, "main.py")
+    assert severity == "error"
+    assert "set at configs/9.yaml:4" in hint

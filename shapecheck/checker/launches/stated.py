@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from shapecheck import limits
 from shapecheck.checker.launches import config_groups
@@ -25,6 +25,7 @@ _BOOKKEEPING = re.compile(
 _FRACTION = re.compile(r"-?\d*\.\d+|[\d.]+e-\d+")
 _SCALES = re.compile(r"ratio|scale|mult|factor|width|depth|expan|frac|size")
 _NAMES_CONFIG = re.compile(r"conf|cfg|yaml|hparams|settings|^opts?$|^options$|^params$")
+_NO_TRAINING = re.compile(r"--(eval(uate)?|test|throughput|inference|\w+[_-]only)|-e")
 _KEY = re.compile(r"""^[ \t{]*["']?([A-Za-z_][\w.-]*)["']?[ \t]*[:=]""", re.MULTILINE)
 
 Settings = frozenset[tuple[object, ...]]
@@ -55,25 +56,38 @@ def _may_matter(setting: tuple[str | None, ...]) -> bool:
 
 def documented(documents: Documents) -> list[Launch]:
     name = os.path.splitext(documents.script)[0].removesuffix(os.sep + "__main__")
-    launches = documents.launches(os.path.basename(name))
-    return list(islice((each for each in launches if each.script == documents.script), limits.LAUNCHES))
+    launches = (
+        each for each in documents.launches(os.path.basename(name)) if each.script == documents.script
+    )
+    return list(islice((each for each in launches if "--help" not in each.scenario.argv), limits.LAUNCHES))
 
 
 def by_novelty(launches: Sequence[Launch]) -> Iterator[Launch]:
-    """So that a budget goes to those that differ most from all before them."""
+    """So that a budget goes to those that reach the most, and that differ most from all before them."""
     pending = {launch: settings_of(launch.scenario) for launch in launches}
     seen: set[tuple[object, ...]] = set()
 
-    def novelty(launch: Launch) -> tuple[int, int]:
-        new = pending[launch] - seen
+    def novelty(launch: Launch) -> tuple[object, ...]:
+        # The first one is the usual way to run it.
+        new = pending[launch] - seen if seen else frozenset()
         # Another word is more likely to lead to other code than another number is.
-        return sum(not str(setting[-1])[:1].isdigit() for setting in new), len(new)
+        words = sum(not str(setting[-1])[:1].isdigit() for setting in new)
+        return not _lacks_config(launch), bool(seen) or not _skips_training(launch), words, len(new)
 
     while pending:
-        # The first one is the usual way to run it.
-        launch = max(pending, key=novelty) if seen else next(iter(pending))
+        launch = max(pending, key=novelty)
         seen |= pending.pop(launch)
         yield launch
+
+
+def _lacks_config(launch: Launch) -> bool:
+    """As in `--config <file>`, which leaves all sizes unknown."""
+    words = pairwise(launch.scenario.argv)
+    return any(flag and value is None and _NAMES_CONFIG.search(flag.lstrip("-")) for flag, value in words)
+
+
+def _skips_training(launch: Launch) -> bool:
+    return any(word and _NO_TRAINING.fullmatch(word) for word in launch.scenario.argv)
 
 
 def subcommands(runs: Sequence[Run]) -> Iterator[Launch]:

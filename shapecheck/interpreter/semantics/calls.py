@@ -51,12 +51,17 @@ def call_guarded(f: Frame, callee: Value, args: Items, kwargs: Keywords) -> Valu
     try:
         return call(f, callee, args, kwargs)
     except Raised as raised:
-        if raised.error is None or exceptions.is_exit(raised.error):
-            raise
         f.node = node
-        exceptions.note_ending(f, raised)
-        havoc.forget(f, [callee, *args, *kwargs.values()])
-        return Unknown(why=(f"the call raises {exceptions.describe(raised)}", f.site))
+        return go_on_after(f, raised, [callee, *args, *kwargs.values()])
+
+
+def go_on_after(f: Frame, raised: Raised, given: list[Value], level: Havoc = Havoc.STRUCTURE) -> Value:
+    """The result of a call that raised, with these values, unless the program has ended."""
+    if raised.error is None or exceptions.is_exit(raised.error):
+        raise raised
+    exceptions.note_ending(f, raised)
+    havoc.forget(f, given, level)
+    return Unknown(why=(f"the call raises {exceptions.describe(raised)}", f.site))
 
 
 def _call_instance(f: Frame, callee: Instance, args: Items, kwargs: Keywords) -> Value:

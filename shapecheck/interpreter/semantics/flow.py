@@ -192,6 +192,10 @@ def distribute(f: Frame, choice: Choice, action: Callable[[Value], Any]) -> Outc
     try:
         outcome: Outcome = branch(f, choice.test, lambda: side(choice.then), lambda: side(choice.otherwise))
         return outcome
+    except OutOfSteps:
+        # The side that was not finished may not fail.
+        failures.append(set())
+        raise
     finally:
         findings[start:] = [
             pending
@@ -206,8 +210,10 @@ def map_choice(f: Frame, value: Value, function: Callable[[Value], Value]) -> Va
     if type(value) is not Choice:
         return function(value)
     found = len(f.ctx.findings)
-    then, otherwise = map_choice(f, value.then, function), map_choice(f, value.otherwise, function)
-    del f.ctx.findings[found:]
+    try:
+        then, otherwise = map_choice(f, value.then, function), map_choice(f, value.otherwise, function)
+    finally:
+        del f.ctx.findings[found:]
     return join(value.test, then, otherwise)
 
 
@@ -255,7 +261,7 @@ def with_cleanup(f: Frame, body: Callable[[], object], cleanup: Block) -> object
 def within_budget(f: Frame, steps: int, action: Callable[[], _Result]) -> _Result | Value:
     """Gives MISSING, with the heap as it was, if the action needs more steps."""
     ctx = f.ctx
-    start, deferred, scope, found = ctx.heap.snapshot(), len(f.deferred), f.scope, len(ctx.findings)
+    start, deferred, scope = ctx.heap.snapshot(), len(f.deferred), f.scope
     reserve = max(ctx.budget.steps - steps, 0)
     ctx.budget.steps -= reserve
     try:
@@ -264,8 +270,6 @@ def within_budget(f: Frame, steps: int, action: Callable[[], _Result]) -> _Resul
         ctx.heap.restore(start)
         del f.deferred[deferred:]
         f.scope = scope
-        # Those under a condition might have been withdrawn, had the evaluation gone on.
-        ctx.findings[found:] = [item for item in ctx.findings[found:] if item.assumed < start.key]
         return MISSING
     finally:
         ctx.budget.steps += reserve

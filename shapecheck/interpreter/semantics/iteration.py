@@ -13,7 +13,7 @@ from shapecheck.algebra.sizes import Poly, Size, fresh, symbol_of
 from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import concatenate, elements, join_cell, summary
-from shapecheck.interpreter.protocols import PROTOCOLS, array_protocol
+from shapecheck.interpreter.protocols import PROTOCOLS, array_protocol, common_array_protocol
 from shapecheck.interpreter.semantics import (
     attributes,
     calls,
@@ -54,6 +54,8 @@ def source_of(f: Frame, value: Value) -> Value:
     """What is really iterated: for an object, what its `__iter__` gives."""
     if type(value) is Choice:
         value = flow.without(f, value, None)
+    if type(value) is Choice and common_array_protocol(value):
+        return unknowns.collapsed(f.ctx.knowledge, value)
     if type(value) is not Instance:
         return value
     method = attributes.special(f, value, "__iter__")

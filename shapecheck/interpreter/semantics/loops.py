@@ -8,8 +8,8 @@ from collections.abc import Callable
 from shapecheck import limits
 from shapecheck.algebra.sizes import Poly
 from shapecheck.interpreter import files
-from shapecheck.interpreter.frames import BREAK, CONTINUE, Exit, Frame, Raised
-from shapecheck.interpreter.heap import Cell
+from shapecheck.interpreter.frames import BREAK, CONTINUE, Exit, Frame, OutOfSteps, Raised
+from shapecheck.interpreter.heap import Cell, Version
 from shapecheck.interpreter.joining import elements, summary
 from shapecheck.interpreter.path_condition import LIKELY_INFEASIBLE, next_serial
 from shapecheck.interpreter.protocols import array_protocol
@@ -213,6 +213,9 @@ def fixed_point(f: Frame, body: flow.Block) -> None:
         ctx.control.forks += 1
         try:
             exit = flow.attempt(body)
+        except OutOfSteps:
+            _withdraw_conditional(f, found, start)
+            raise
         finally:
             ctx.control.forks -= 1
         if exit:
@@ -243,10 +246,15 @@ def fixed_point(f: Frame, body: flow.Block) -> None:
                 heap.write(owner, key, value)
         if stable or passes == last:
             break
-        # This pass saw only the first iterations, in which a condition of its own may never hold.
-        ctx.findings[found:] = [item for item in ctx.findings[found:] if item.assumed < start.key]
+        _withdraw_conditional(f, found, start)
         del f.deferred[deferred:]
     ctx.knowledge.stand_for_many(serial, entry.key)
+
+
+def _withdraw_conditional(f: Frame, found: int, start: Version) -> None:
+    """An early pass sees only the first iterations, in which a condition of its own may never hold."""
+    findings = f.ctx.findings
+    findings[found:] = [item for item in findings[found:] if item.assumed < start.key]
 
 
 def _is_unread(f: Frame, owner: Value, name: object, before: Value) -> bool:

@@ -65,7 +65,8 @@ def lookup(f: Frame, mapping: Dict, key: Value) -> Value:
         if not cells:
             return MISSING
         f.ctx.control.may_raise += 1
-        if OPEN in cells or len(cells) > 16:
+        # A large table of ints is a vocabulary.
+        if OPEN in cells or (len(cells) > 16 and set(map(type, cells.values())) != {int}):
             value: Value = Unknown(parents=(key,))
         else:
             value = summary([flow.without(f, value, MISSING) for value in cells.values()])

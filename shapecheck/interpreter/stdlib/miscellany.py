@@ -10,7 +10,7 @@ import sys
 import types
 from typing import Any
 
-from shapecheck.algebra.sizes import fresh
+from shapecheck.algebra.sizes import fresh, in_role
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import elements, summary
 from shapecheck.interpreter.natives import define, native
@@ -147,7 +147,7 @@ native("random.seed")(lambda f, seed=None: None)
 
 @native("random.randint", "random.randrange")
 def _random_int(f: Frame, first: Value, *rest: Value) -> Value:
-    return fresh(minimum=(int(first) if isinstance(first, int) else None) if rest else 0)
+    return in_role(fresh(minimum=(int(first) if isinstance(first, int) else None) if rest else 0), "place")
 
 
 @native("random.choice")

@@ -12,7 +12,7 @@ from shapecheck.algebra.compare import differ
 from shapecheck.algebra.dtypes import BOOL, FLOAT64, INT64, REAL, DType
 from shapecheck.algebra.errors import DTypeError, ShapeError
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import fresh
+from shapecheck.algebra.sizes import fresh, in_role
 from shapecheck.algebra.tensor import CONTIGUOUS, TensorInfo
 from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
@@ -68,6 +68,11 @@ def listed(f: Frame, typical: List, count: Value) -> List:
     if not isinstance(count, int) or count > limits.LISTED_BATCH_ITEMS:
         return List(Vague((Spread(elements(typical.items)[0], count=iterables.as_size(f, count)),)))
     return List(tuple(_another(f, elements(typical.items)[0]) for _ in range(count)))
+
+
+@_offered
+def any_place(f: Frame) -> Value:
+    return in_role(fresh(), "place")
 
 
 @_offered

@@ -8,7 +8,7 @@ from shapecheck.algebra.dtypes import ANY_DTYPE, INEXACT, DType, promote
 from shapecheck.algebra.errors import SpecError
 from shapecheck.algebra.facets import ANY_DEVICE, CUDA, Device, device, parse_device
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import Poly, fresh
+from shapecheck.algebra.sizes import Poly, fresh, in_role
 from shapecheck.algebra.tensor import TensorInfo
 from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
@@ -211,6 +211,9 @@ def _parameter(f: Frame, data: Value = None, requires_grad: Value = True) -> Val
     if type(data) is not Tensor:
         return Unknown()
     info = ops.info_of(f, data).but(values=None, bounds=None, leaf=True)
+    if f.source.internal and info.shape.rank == 2 and not info.shape.concrete:
+        for size in info.shape.head:
+            in_role(size, "width")
     origin = data.origin if f.source.internal else ops.Origin(f, "Parameter", [data])
     parameter = Tensor(info.but(grad=requires_grad if isinstance(requires_grad, bool) else None), origin)
     parameter.parameter, parameter.names_known = True, data.names_known

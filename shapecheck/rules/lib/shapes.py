@@ -12,7 +12,7 @@ from shapecheck.algebra.dims import AnyDim, common_name, name_of, named_dim, res
 from shapecheck.algebra.errors import DimNameError, ShapeError, Undecided
 from shapecheck.algebra.naming import new_axis
 from shapecheck.algebra.shapes import Run, Shape, unify, unify_dims, unify_shapes
-from shapecheck.algebra.sizes import Poly, Size, ceil_divide, fresh, symbols_of
+from shapecheck.algebra.sizes import Poly, Size, ceil_divide, fresh, has_role, symbols_of
 from shapecheck.rules.lib.selecting import (
     Selector,
     get_dim,
@@ -153,6 +153,11 @@ def slice_size(size: Size, part: slice) -> Size:
             return (bound if inside else size) if from_start else size + bound if inside else 0
         return smaller(bound, size) if from_start else larger(size + bound, 0)
 
+    # A crop at a random place is drawn so that it fits.
+    if part.start is not None and part.stop is not None and step == 1 and has_role(part.start, "place"):
+        span: Size = part.stop - part.start
+        if not has_role(span, "place") and at_least(span, 0) and not less(size, span):
+            return span
     try:
         start, stop = clamped(part.start, 0), clamped(part.stop, size)
     except Undecided:

@@ -7,14 +7,14 @@ from functools import reduce
 from typing import Any
 
 from shapecheck.algebra.broadcasting import broadcast
-from shapecheck.algebra.compare import less
+from shapecheck.algebra.compare import at_least, less
 from shapecheck.algebra.dims import AnyDim, resized, size_of
 from shapecheck.algebra.dtypes import BOOL, INT32, INT64, INTEGRAL, UINT8, DType
 from shapecheck.algebra.errors import DimNameError, DTypeError, ShapeError, Undecided
 from shapecheck.algebra.facets import CPU
 from shapecheck.algebra.naming import new_axis
 from shapecheck.algebra.shapes import Shape, unify
-from shapecheck.algebra.sizes import Poly, Size, fresh
+from shapecheck.algebra.sizes import Poly, Size, fresh, symbol_of
 from shapecheck.algebra.tensor import TensorInfo
 from shapecheck.rules.core.arguments import Opaque, Repeated
 from shapecheck.rules.lib.checks import require_dtype, require_in_range
@@ -24,6 +24,7 @@ from shapecheck.rules.lib.results import nonzero_count
 from shapecheck.rules.lib.shapes import require_index, slice_size
 
 MASKS = BOOL | UINT8
+_TABLE_ROWS = 16
 _WHOLE = slice(None)
 # An index that may take any number of dims, and give any number.
 _WILD = Opaque()
@@ -102,7 +103,8 @@ class Selection:
         self.axes.append((place, 1 if part.step is None else part.step))
         if part == _WHOLE:
             return dim
-        length = slice_size(size, part)
+        assumed = _assumed_length(size, part) if len(self.source.known_dims) > 1 else None
+        length = slice_size(size, part) if assumed is None else assumed
         self._begin(place, 0 if part.start is None else slice_size(size, slice(part.start)))
         return resized(dim, length)
 
@@ -134,6 +136,20 @@ class Selection:
                 raise Undecided
             parts.insert(0 if between else spots[0], _broadcast(self._picked))
         return reduce(Shape.__add__, (part for part in parts if part is not None), Shape())
+
+
+def _assumed_length(size: Size, part: slice) -> Size | None:
+    """For the slices that go with sequences whose length is not known."""
+    symbol = symbol_of(size)
+    if symbol and not (symbol.joined or symbol.declared) and part in (slice(1, None), slice(-1)):
+        # They are not empty, so a shift takes one away.
+        return size - 1
+    is_table = isinstance(size, int) and size >= _TABLE_ROWS and part.start in (None, 0) and part.step is None
+    if is_table and isinstance(part.stop, Poly) and at_least(part.stop, -1):
+        # A table of positions, or a causal mask, is long enough for them.
+        is_open = at_least(size, part.stop) is None and not any(each.declared for each in part.stop.symbols)
+        return part.stop if is_open else None
+    return None
 
 
 def along(place: int, index: object) -> tuple[object, ...]:

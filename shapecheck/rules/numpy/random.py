@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import reduce
 
 from shapecheck.algebra.broadcasting import broadcast
-from shapecheck.algebra.dtypes import FLOAT64, INT64, DType
+from shapecheck.algebra.dtypes import FLOAT64, INT64, INTEGER, DType
 from shapecheck.algebra.errors import Undecided
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import Poly, Size
+from shapecheck.algebra.sizes import Poly, Size, fresh, in_role
 from shapecheck.rules.core.arguments import Array, Flag, Opaque, Sizes
 from shapecheck.rules.core.binding import read
 from shapecheck.rules.lib.constants import Drawn, fitted
@@ -81,9 +81,11 @@ def rand(*dims: Size) -> Array | Opaque:
 @numpy_op("numpy.random.randint", "numpy.random.Generator.integers")
 def randint(
     low: object, high: object = None, size: object = None, dtype: object = int, endpoint: Flag = False
-) -> Array | Opaque:
+) -> Array | Opaque | Size:
     low, high = (0, low) if high is None else (low, high)
     result = _drawn(size, read_dtype(dtype) or INT64, low, high)
+    if size is None and isinstance(result, Opaque) and result.kind is int:
+        return in_role(fresh(minimum=int(low) if isinstance(low, int) else None), "place")
     if isinstance(result, Array) and isinstance(low, int) and isinstance(high, int) and endpoint is not None:
         result.bounds = fitted(Drawn((low, high - (not endpoint))), result.dtype)
     return result
@@ -104,6 +106,8 @@ def _population(a: object) -> Array:
 @numpy_op("numpy.random.choice", "numpy.random.Generator.choice")
 def choice(a: object, size: object = None, replace: Flag = True, p: object = None) -> Array | Opaque:
     items = _population(a)
+    if size is None and items.shape.rank == 1 and items.dtype.within(INTEGER):
+        return Opaque(int)
     if size is None or _may_be_none(size):
         return Opaque()
     return items.but(shape=read("Sizes", size) + items.shape[1:], bounds=items.bounds if p is None else None)

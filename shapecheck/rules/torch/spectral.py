@@ -22,7 +22,7 @@ from shapecheck.algebra.dtypes import (
 from shapecheck.algebra.errors import DTypeError, ShapeError, Undecided
 from shapecheck.algebra.facets import CPU
 from shapecheck.algebra.shapes import Shape, unify
-from shapecheck.algebra.sizes import Size, fresh
+from shapecheck.algebra.sizes import Size, fresh, symbols_of
 from shapecheck.rules.core.arguments import Flag, Ints, Opaque, Scalar, Sizes, Tensor
 from shapecheck.rules.core.registry import op
 from shapecheck.rules.lib.checks import floated, require_at_least, require_at_most, require_dtype, wrap_dims
@@ -195,7 +195,9 @@ def stft(
     dtype = promote(require_dtype(input.dtype, INEXACT), (window or input).dtype)
     samples, is_complex = shape[-1], dtype.is_in(COMPLEX)
     if return_complex is None and is_complex is False:
-        raise DTypeError("needs return_complex for a real input", hint="pass return_complex=True")
+        error = DTypeError("needs return_complex for a real input", hint="pass return_complex=True")
+        error.updated = {"return_complex": False}
+        raise error
     if center and pad_mode == "reflect" and at_least(n_fft // 2, samples):
         raise ShapeError(
             f"cannot reflect {samples} samples by {n_fft // 2}, half its n_fft", n_fft // 2, samples
@@ -204,6 +206,9 @@ def stft(
     if center is not None and less(spare, 0):
         raise ShapeError(f"has an n_fft of {n_fft}, but only {samples} samples", n_fft, samples)
     frames = fresh() if center is None or align_to_window is not False else spare // hop + 1
+    if any(symbol.name == "_" for symbol in symbols_of(frames)):
+        # A recording is longer than one frame, so `squeeze()` keeps this dim.
+        frames = frames if at_least(frames, 2) else fresh(minimum=2)
     if onesided is None and is_complex is not None:
         onesided = not is_complex
     bins = (n_fft // 2 + 1 if onesided else n_fft) if isinstance(onesided, bool) else fresh()

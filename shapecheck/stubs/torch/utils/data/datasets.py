@@ -146,7 +146,7 @@ def any_index(dataset: Any) -> int:
     """As a remainder it is known to be in range, so a window that starts at it has its whole length."""
     length = len(dataset)
     bounded = intrinsics.is_known(length) and length > 0
-    return intrinsics.unknown_size() % length if bounded else intrinsics.unknown_size()
+    return intrinsics.unknown_size() % length if bounded else batches.any_place()
 
 
 def any_indices(count: int) -> Any:
