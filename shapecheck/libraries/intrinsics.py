@@ -66,8 +66,8 @@ def unknown(f: Frame, reason: str = "it is not known") -> Value:
 
 
 @intrinsic
-def unknown_size(f: Frame, minimum: int = 0) -> Value:
-    return fresh(minimum=minimum)
+def unknown_size(f: Frame, minimum: int = 0, name: str = "_") -> Value:
+    return fresh(name, minimum)
 
 
 @intrinsic

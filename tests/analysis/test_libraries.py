@@ -70,7 +70,7 @@ def test_from_pretrained_in_the_hub_cache_and_without_it(tmp_path, monkeypatch):
         (home / path).parent.mkdir(parents=True)
         (home / path).write_text(text)
     assert reports(ENCODE.format("someone/tiny"))["hidden"].endswith("[2, 7, 24]")
-    assert "hidden" not in reports(ENCODE.format("someone/absent"))
+    assert reports(ENCODE.format("someone/absent"))["hidden"] == "floating[2, 7, hidden_size]"
 
 
 def test_diffusers():

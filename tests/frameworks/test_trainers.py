@@ -137,3 +137,82 @@ def test_a_spawned_process_is_followed_and_changes_nothing_outside(wrapped):
         mp.spawn(work, args=(shared,), nprocs=2)
         shared(torch.ones(3))
     """)
+
+
+# The checker cannot see into the folder, so it has only the outline of each model.
+SAVED = """
+        import tempfile
+        import transformers as T
+        folder = tempfile.mkdtemp()
+        sizes = dict(vocab_size=11, hidden_size=8, num_hidden_layers=1, num_attention_heads=2)
+        T.BertModel(T.BertConfig(**sizes, is_decoder=True)).save_pretrained(folder)
+        ids = torch.ones(3, 5, dtype=torch.long)
+"""
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        """
+        model = T.AutoModel.from_pretrained(folder, use_kernels=False)
+        states = model(ids).last_hidden_state  # ?
+        head = nn.Linear(model.config.hidden_size, 2)
+        logits = head(model(input_ids=ids, return_dict=False)[0]).float()
+        pooled = head(model(ids)["pooler_output"]).float()
+        nn.Linear(2 * model.config.hidden_size, 2)(states[:, 0])  # E: tensor-shape has hidden_size
+        """,
+        """
+        model = T.AutoModelForSequenceClassification.from_pretrained(folder, use_kernels=False, num_labels=4)
+        logits = model(ids, labels=ids[:, 0])[1].float()
+        logits.numpy()  # E: tensor-grad
+        """,
+        """
+        model = T.AutoModelForCausalLM.from_pretrained(folder, use_kernels=False)
+        loss = model(ids, labels=ids).loss.float()
+        model(ids, labels=ids[:, 1:])  # E: tensor-shape
+        """,
+        """
+        class Tagger(T.BertPreTrainedModel):
+            def __init__(self, config, tags):
+                super().__init__(config)
+                self.bert, self.fc = T.BertModel(config), nn.Linear(config.hidden_size, tags)
+                self.post_init()
+            def forward(self, ids):
+                return self.fc(self.bert(ids)[0])
+        logits = Tagger.from_pretrained(folder, use_kernels=False, tags=7)(ids).float()
+        F.cross_entropy(logits, ids)  # E: tensor-shape
+        """,
+        """
+        model = T.AutoModelForSequenceClassification.from_pretrained(folder, use_kernels=False, num_labels=4)
+        model.classifier = nn.Linear(8, 6)
+        logits = model(ids).logits.view(3, 6).float()
+        """,
+    ],
+)
+def test_a_pretrained_model_without_its_config_has_an_outline(program):
+    beside("transformers", SAVED + program)
+
+
+def test_lora_changes_no_shape():
+    beside(
+        "peft",
+        f"""{SAVED}
+        from peft import LoraConfig, get_peft_model
+        model = T.AutoModelForTokenClassification.from_pretrained(folder, use_kernels=False, num_labels=4)
+        logits = get_peft_model(model, LoraConfig(r=2))(input_ids=ids).logits.float()
+    """,
+    )
+
+
+def test_a_tokenizers_batch_must_be_moved_to_the_outline():
+    tensors = reports("""
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+        tokenizer, model = AutoTokenizer.from_pretrained("a/b"), AutoModelForCausalLM.from_pretrained("a/b")
+        fixed = dict(padding="max_length", max_length=9, truncation=True)
+        batch = tokenizer(["a", "b"], return_tensors="pt", **fixed)
+        model.cuda()(**batch)  # E: tensor-device
+        logits = model(**batch.to("cuda")).logits
+        AutoModelForCausalLM.from_pretrained("a/b", device_map="auto")(**batch)
+        padded = tokenizer.pad([{"input_ids": [1]}, {"input_ids": [1, 2]}], return_tensors="pt")["input_ids"]
+    """)
+    assert (tensors["logits"], tensors["padded"]) == ("floating[2, 9, vocab_size] on cuda", "int64[2, _]")

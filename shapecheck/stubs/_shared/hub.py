@@ -45,6 +45,13 @@ def no_config() -> Any:
     return intrinsics.unknown("its config.json is in no local folder, and not in the Hugging Face cache")
 
 
+class Unseen(intrinsics.unknown("this part of the library is not followed")):  # type: ignore[misc]
+    """A base for what stands for one of many classes. Its other attributes and bases are not known."""
+
+    def _assign_(self, values: dict[str, Any]) -> None:
+        self.__dict__.update(values)
+
+
 def loaded(model: Any, dtype: Any, device_map: Any) -> Any:
     if not intrinsics.surely(dtype is None or dtype == torch.float32):
         _keep_in_float32(model, dtype)

@@ -12,9 +12,10 @@ import torch
 
 from shapecheck import intrinsics
 from shapecheck.intrinsics import environment
-from shapecheck.stubs._shared import hub
+from shapecheck.stubs._shared import hub, training
 from shapecheck.stubs.torch.nn.module import Module
 
+from . import _outlines
 from ._arguments import HfArgumentParser
 from ._tokenizers import (
     AutoTokenizer,
@@ -97,7 +98,8 @@ class PreTrainedConfig:
     def from_pretrained(cls: Any, name: Any, return_unused_kwargs: bool = False, **options: Any) -> Any:
         stored = hub.stored_config(name, options)
         if stored is None:
-            return hub.no_config()
+            is_theirs = cls.__module__.startswith("transformers.") and not return_unused_kwargs
+            return _outlines.ConfigOutline(options) if is_theirs else hub.no_config()
         stored = stored.get(getattr(cls, "base_config_key", None), stored)
         if stored.get("model_type") != cls.model_type:
             parts = [part for part in stored.values() if isinstance(part, dict)]
@@ -134,7 +136,10 @@ class AutoConfig:
     def from_pretrained(cls, name: Any, **options: Any) -> Any:
         stored = hub.stored_config(name, dict(options))
         if stored is None or "auto_map" in stored:
-            return hub.no_config()
+            is_plain = stored is None and not (
+                options.get("trust_remote_code") or options.get("return_unused_kwargs")
+            )
+            return _outlines.ConfigOutline(options) if intrinsics.surely(is_plain) else hub.no_config()
         configs = importlib.import_module("transformers.models.auto.configuration_auto").CONFIG_MAPPING
         return configs[stored["model_type"]].from_pretrained(name, **options)
 
@@ -160,7 +165,13 @@ class _BaseAutoModelClass:
         found = config
         if config is None or isinstance(config, str):
             found = AutoConfig.from_pretrained(name, **options)
-        if not intrinsics.is_known(found) or intrinsics.surely(hasattr(found, "auto_map")):
+        if _outlines.is_outline(found) and intrinsics.surely(not options.get("trust_remote_code")):
+            return _outlined(cls, found, args, options)
+        if (
+            not intrinsics.is_known(found)
+            or _outlines.is_outline(found)
+            or intrinsics.surely(hasattr(found, "auto_map"))
+        ):
             return hub.no_config()
         model_class = cls._model_mapping[type(found)]
         if isinstance(model_class, tuple):
@@ -174,10 +185,14 @@ class PreTrainedModel(Module):
         if declared is not None and "config_class" not in cls.__dict__:
             cls.config_class = declared
 
+    def __new__(cls: Any, config: Any = None, *args: Any, **options: Any) -> Any:
+        head = _outlines.head_of(cls) if _outlines.is_outline(config) else None
+        return _outlines.ModelOutline(head, config) if head else object.__new__(cls)
+
     def __init__(self: Any, config: Any, *inputs: Any, **options: Any) -> None:
         self.config = config
         self.loss_type = self.generation_config = self.name_or_path = intrinsics.unknown_flag()
-        if intrinsics.is_known(config):
+        if intrinsics.is_known(config) and not _outlines.is_outline(config):
             if config._attn_implementation is None:
                 config._attn_implementation_internal = "sdpa" if self._supports_sdpa else "eager"
             recording = importlib.import_module("transformers.utils.output_capturing")
@@ -230,6 +245,10 @@ class PreTrainedModel(Module):
 
     @classmethod
     def from_pretrained(cls: Any, name: Any, *args: Any, config: Any = None, **options: Any) -> Any:
+        if _outlines.is_outline(config):
+            return _outlined(cls, config, args, options)
+        if config is None and hub.stored_config(name, dict(options)) is None:
+            return _outlined(cls, _outlines.ConfigOutline(options), args, options)
         dtype, device_map = hub.asked_dtype(options), options.pop("device_map", None)
         with_info = options.pop("output_loading_info", False)
         if any(options.pop(option, None) for option in _REWORKING_OPTIONS):
@@ -248,6 +267,26 @@ class PreTrainedModel(Module):
         dtype = dtype or config.dtype or intrinsics.unknown()
         model = hub.loaded(_built(cls, config, dtype, args, options), dtype, device_map)
         return (model, intrinsics.unknown()) if with_info else model
+
+
+def _outlined(cls: Any, config: Any, args: Any, options: Any) -> Any:
+    """A model whose `config.json` is not at hand. A class of the program's own is built around outlines."""
+    dtype, device_map = hub.asked_dtype(options) or intrinsics.unknown(), options.pop("device_map", None)
+    is_reworked = any(options.pop(option, None) for option in _REWORKING_OPTIONS)
+    if not intrinsics.surely(not options.get("output_loading_info")):
+        return hub.no_config()
+    if head := _outlines.head_of(cls):
+        model = _outlines.ModelOutline(head, config)
+    elif cls.__module__.startswith("transformers.") or not intrinsics.surely(not is_reworked):
+        return hub.no_config()
+    else:
+        # The config takes those that it has.
+        hub.drop_loading_options(options)
+        taken = training.parameter_names(cls.__init__)
+        takes_any = any(each.kind == each.VAR_KEYWORD for each in taken.values())
+        model = cls(config, *args, **{name: options[name] for name in options if takes_any or name in taken})
+    intrinsics.move_layer(model, dtype=dtype)
+    return hub.loaded(model, None, intrinsics.unknown() if is_reworked else device_map)
 
 
 def _is_path(name: str) -> bool:

@@ -10,14 +10,20 @@ import torch
 from shapecheck import intrinsics
 from shapecheck.stubs._shared import arrays, tokens, training
 
+# Any other option may add a key to the result.
+_PLAIN_OPTIONS = """
+    add_special_tokens max_length pad_to_max_length pad_to_multiple_of padding padding_side
+    return_attention_mask return_token_type_ids text_pair truncation
+""".split()  # noqa: SIM905
+
 
 class _Encoding(dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
         return self[name] if intrinsics.surely(name in self) else intrinsics.unknown()
 
     def to(self, device: Any, **options: Any) -> Any:
-        for name in ("input_ids", "attention_mask", "labels"):
-            if intrinsics.surely(name in self):
+        for name in ("input_ids", "attention_mask", "token_type_ids", "labels"):
+            if name in self:
                 self[name] = self[name].to(device)
         return self
 
@@ -86,7 +92,12 @@ class _Tokenizer:
 
         if text is None or len(args) > 1:
             return intrinsics.unknown("the tokenizer is called in a way that is not followed")
-        return _encoding(input_ids=column(), attention_mask=column())
+        if not intrinsics.surely(all(name in _PLAIN_OPTIONS for name in options)):
+            return _encoding(input_ids=column(), attention_mask=column())
+        encoding = _Encoding(input_ids=column(), attention_mask=column())
+        if intrinsics.unknown_flag():
+            encoding["token_type_ids"] = column()
+        return encoding
 
     encode_plus = batch_encode_plus = __call__
 
@@ -99,8 +110,15 @@ class _Tokenizer:
             else intrinsics.unknown()
         )
 
+    def pad(self, encoded_inputs: Any, *args: Any, return_tensors: Any = None, **options: Any) -> Any:
+        is_batch = isinstance(encoded_inputs, list) and not args and return_tensors == "pt"
+        if not intrinsics.surely(is_batch):
+            return intrinsics.unknown("what is padded is not known")
+        ids = _matrix(len(encoded_inputs), arrays.size())
+        return _encoding(input_ids=ids, attention_mask=torch.empty_like(ids))
+
     decode = batch_decode = tokenize = apply_chat_template = save_pretrained = training.no_effect
-    convert_tokens_to_ids = convert_ids_to_tokens = pad = training.no_effect
+    convert_tokens_to_ids = convert_ids_to_tokens = training.no_effect
 
 
 class PreTrainedTokenizerBase:
