@@ -13,6 +13,7 @@ from shapecheck import limits
 from shapecheck.findings import CannotCheck
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.semantics import attributes, calls, exceptions
+from shapecheck.interpreter.semantics.text import outline
 from shapecheck.interpreter.values import MISSING, Unknown, Value, alternatives
 from shapecheck.paths import is_inside, shown
 
@@ -74,6 +75,8 @@ def locate(f: Frame, path: Value) -> str:
 
 def read(f: Frame, path: Value) -> str:
     """Raises `NotKnown`. `path_of` then knows where the text came from."""
+    if type(text := _plain(path)) is Unknown:
+        f.ctx.trace.open_paths[_pattern(text)] = None
     try:
         place = locate(f, path)
     except NotFound as missing:
@@ -111,6 +114,13 @@ def endings(path: Unknown) -> list[str]:
     return [
         end for end in (path.name if path.kind is str else None, *path.parents[-1:]) if isinstance(end, str)
     ]
+
+
+def _pattern(path: Unknown) -> str:
+    """The known parts of a path, which may be an f-string, or come from `os.path.join`."""
+    maker, *parts = path.parents or (None,)
+    is_joined = parts and getattr(maker, "name", "").endswith("join")
+    return os.path.join(*map(outline, parts)) if is_joined else outline(path)
 
 
 def _plain(path: Value) -> Value:

@@ -78,9 +78,9 @@ def _import(f: Frame, name: str) -> Module | External:
     if name.startswith(f"{OWN_PACKAGE}."):
         return stub_module(f, name.removeprefix(f"{OWN_PACKAGE}.")) or external(name)
     if "\0" not in name:
-        top = None if finder.is_unread(name) and not _is_own(f, package) else finder.find(package)
+        top = None if finder.is_unread(name) and not _is_own(f, name) else finder.find(package)
         followed = closest(name, finder.library(package).manifest.follow)
-        if top is None or not (followed or finder.depends_on_torch(package, top)):
+        if top is None or not (followed or finder.depends_on_torch(package, top) or _is_own(f, name)):
             return external(name)
     return from_source(f, name)
 
@@ -91,12 +91,12 @@ def stub_module(f: Frame, name: str) -> Module | None:
     return _module_at(f, f"{OWN_PACKAGE}.{name}", location, True) if location else None
 
 
-def _is_own(f: Frame, package: str) -> bool:
+def _is_own(f: Frame, name: str) -> bool:
     """A project may well have its own `datasets.py`. One that it has stubs for is not read."""
-    finder = f.ctx.finder
+    finder, package = f.ctx.finder, name.partition(".")[0]
     if package in f.ctx.domain.packages or finder.library(package).root not in ("", OWN_STUBS):
         return False
-    found = finder.find(package)
+    found = finder.find(name) or finder.find(package)
     path = found and (found.path or "".join(found.folders[:1]))
     return bool(path) and not finder.is_library(path or "")
 

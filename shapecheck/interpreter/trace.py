@@ -53,5 +53,7 @@ class Trace:
         self.config_choices: dict[str, object] = {}
         # The files that it tried to read, and that are not there.
         self.missing_files: list[str] = []
+        # The paths of those that are known but for a part, which is "?".
+        self.open_paths: dict[str, None] = {}
         # In a check's first run: what became of each launch.
         self.outcomes: list[Outcome] = []

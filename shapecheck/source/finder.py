@@ -129,6 +129,12 @@ class Finder:
         if parent or anchored:
             package = self.find(folder + anchored + parent)
             found = package and self._in_folders(last, package.folders)
+            if not found and package and package.path and self.is_library(package.path) and "." not in parent:
+                # The project's own `datasets/` has no `__init__.py`, and runs where no library hides it.
+                folders = (
+                    os.path.join(root, parent) for root in (*self.own_roots, os.path.dirname(self.path))
+                )
+                return self._in_folders(last, tuple(folders))
             return found or (self._editable(name) if package and not package.path else None)
         if name in sys.stdlib_module_names:
             own = None if name in sys.builtin_module_names else self._in_folders(name, self.own_roots[:1])

@@ -234,3 +234,53 @@ def test_lightnings_cli_is_checked_with_each_shipped_config(folder):
     [(_, severity, hint)] = notes(folder, "main.py")
     assert severity == "error"
     assert "set at configs/9.yaml:4" in hint
+
+
+def test_a_folder_without_an_init_file_is_not_hidden_by_a_library(folder, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site") / "site-packages"
+    (site / "datasets").mkdir(parents=True)
+    (site / "datasets" / "__init__.py").touch()
+    folder.write("datasets/toy.py", "import torch\nitem = torch.ones(3)")
+    folder.write("train.py", "import torch\nfrom datasets.toy import item\nitem.view(2)")
+    assert folder.errors(PYTHONPATH=str(site)) == [("train.py", 3)]
+
+
+@pytest.mark.parametrize(
+    ("default", "path"),
+    [
+        (None, 'os.path.join("configs", args.config)'),
+        (None, 'f"configs/{args.config}.json"'),
+        ("a", '"configs/" + args.config + ".json"'),
+    ],
+)
+def test_configs_are_found_where_the_script_completes_their_path(folder, default, path):
+    folder.write(
+        "train.py",
+        f"""
+        import argparse, json, os, torch
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--config", default={default!r}, required=True)
+        args = parser.parse_args()
+        torch.ones(json.load(open({path}))["width"]).view(8)
+        """,
+    )
+    folder.write("configs/a.json", '{"width": 8}')
+    folder.write("configs/b.json", '{"width": 9}')
+    [(line, _, hint)] = notes(folder)
+    assert line == 5
+    assert "--config=b" in hint
+
+
+def test_absl_reads_repeated_flags_from_a_file(folder):
+    folder.write(
+        "train.py",
+        """
+        import torch
+        from absl import app, flags
+        flags.DEFINE_multi_integer("sizes", [2, 4], "")
+        app.run(lambda argv: torch.ones(flags.FLAGS.sizes).view(8))
+        """,
+    )
+    folder.write("big.txt", "# larger\n--sizes=3\n--sizes=4\n")
+    assert folder.errors() == []
+    assert "[3, 4]" in folder.run("check", "train.py", "--", "--flagfile", "big.txt").stdout

@@ -70,16 +70,21 @@ class Launches:
         done: dict[stated.Settings, str] = (
             {} if "typed" in self.main.trace.consulted else {frozenset(): "the defaults"}
         )
+        patterns = [launch for launch in commands if stated.lacks_config(documents, launch)]
+        self._try_distinct(runner, [launch for launch in commands if launch not in patterns], done)
+        for launch in list(stated.subcommands(self.runs)):
+            self._try(runner, launch)
+        for launch in stated.shipped_configs(documents, self.runs, commands):
+            self._try(runner, launch)
+        self._try_distinct(runner, patterns, done)
+
+    def _try_distinct(self, runner: Runner, commands: list[Launch], done: dict[stated.Settings, str]) -> None:
         for launch in stated.by_novelty(commands):
             settings = stated.settings_of(launch.scenario, self.main.trace.options.values())
             if settings in done:
                 self.outcomes.append(Outcome(launch, f"it is as good as {done[settings]}"))
             elif self._try(runner, launch):
                 done[settings] = f"{shown(launch.path or '')}:{launch.line}"
-        for launch in list(stated.subcommands(self.runs)):
-            self._try(runner, launch)
-        for launch in stated.shipped_configs(documents, self.runs, commands):
-            self._try(runner, launch)
 
     def _try(self, runner: Runner, launch: Launch) -> bool:
         # With its options left open, the first run may cost far more than any launch.

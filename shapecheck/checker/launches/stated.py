@@ -72,7 +72,7 @@ def by_novelty(launches: Sequence[Launch]) -> Iterator[Launch]:
         new = pending[launch] - seen if seen else frozenset()
         # Another word is more likely to lead to other code than another number is.
         words = sum(not str(setting[-1])[:1].isdigit() for setting in new)
-        return not _lacks_config(launch), bool(seen) or not _skips_training(launch), words, len(new)
+        return bool(seen) or not _skips_training(launch), words, len(new)
 
     while pending:
         launch = max(pending, key=novelty)
@@ -80,10 +80,15 @@ def by_novelty(launches: Sequence[Launch]) -> Iterator[Launch]:
         yield launch
 
 
-def _lacks_config(launch: Launch) -> bool:
-    """As in `--config <file>`, which leaves all sizes unknown."""
-    words = pairwise(launch.scenario.argv)
-    return any(flag and value is None and _NAMES_CONFIG.search(flag.lstrip("-")) for flag, value in words)
+def lacks_config(documents: Documents, launch: Launch) -> bool:
+    """As in `--config <file>` or `--config configs/NAME.yaml`, which leave all sizes unknown."""
+    for flag, value in pairwise(launch.scenario.argv):
+        if flag and flag.startswith("-") and _NAMES_CONFIG.search(flag.lstrip("-")):
+            name = os.path.basename(value or "")
+            is_file = name.endswith(CONFIG_SUFFIXES)
+            if value is None or (is_file and name not in map(os.path.basename, documents.files())):
+                return True
+    return False
 
 
 def _skips_training(launch: Launch) -> bool:
@@ -137,6 +142,17 @@ def _with_other_configs(documents: Documents, run: Run) -> Iterator[Launch]:
                     words = (*before, prefix + relative(other, folder), *after)
                     yield _launch(documents, run.scenario._replace(argv=words, folder=folder), other)
                 break
+        else:
+            # The script may add the folder and the suffix.
+            for path in (path for path in texts if value in _names(path)):
+                for other in _alike(documents, path, texts[path]):
+                    words = (*before, prefix + _names(other)[_names(path).index(value)], *after)
+                    yield _launch(documents, run.scenario._replace(argv=words), other)
+
+
+def _names(path: str) -> tuple[str, str]:
+    name = os.path.basename(path)
+    return name, os.path.splitext(name)[0]
 
 
 def _alike(documents: Documents, path: str, text: str) -> Iterator[str]:
@@ -153,12 +169,33 @@ def _with_any_config(documents: Documents, run: Run) -> Iterator[Launch]:
     options = run.trace.options.values()
     unset = [option for option in options if not option.value and _NAMES_CONFIG.search(option.name)]
     if len(unset) == 1 and not unset[0].choices:
-        for path in documents.files():
-            word = relative(path, documents.root)
-            is_named = any(map(_NAMES_CONFIG.search, os.path.splitext(word)[0].lower().split(os.sep)))
-            if is_named and path.endswith(CONFIG_SUFFIXES) and not path.endswith((".py", "setup.cfg")):
-                argv = (*run.scenario.argv, unset[0].prefix + word)
-                yield _launch(documents, run.scenario._replace(argv=argv, folder=documents.root), path)
+        for word, path in _fitting_open_paths(documents, run) or _named_as_configs(documents):
+            argv = (*run.scenario.argv, unset[0].prefix + word)
+            yield _launch(documents, run.scenario._replace(argv=argv, folder=documents.root), path)
+
+
+def _configs(documents: Documents) -> Iterator[tuple[str, str]]:
+    """Each as seen from the project's folder, and in full."""
+    for path in documents.files():
+        if path.endswith(CONFIG_SUFFIXES) and not path.endswith((".py", "setup.cfg")):
+            yield relative(path, documents.root), path
+
+
+def _named_as_configs(documents: Documents) -> Iterator[tuple[str, str]]:
+    for word, path in _configs(documents):
+        if any(map(_NAMES_CONFIG.search, os.path.splitext(word)[0].lower().split(os.sep))):
+            yield word, path
+
+
+def _fitting_open_paths(documents: Documents, run: Run) -> list[tuple[str, str]]:
+    """For a script that opens `configs/{name}.yaml`: each name, with its file."""
+    ends = (os.path.normpath(path).split("?") for path in run.trace.open_paths if path.count("?") == 1)
+    return [
+        (word.removeprefix(start).removesuffix(end), path)
+        for start, end in (each for each in ends if len(each) == 2 and _NAMES_CONFIG.search(each[0]))
+        for word, path in _configs(documents)
+        if word.startswith(start) and word.endswith(end)
+    ]
 
 
 def _launch(documents: Documents, scenario: Scenario, config: str) -> Launch:

@@ -44,7 +44,8 @@ def of_value(f: Frame, owner: Value, name: str) -> Value:
         return getattr(owner, name) if name in ("start", "stop", "step") else Unknown()
     if type(owner) is Descriptor:
         return _of_descriptor(owner, name)
-    if type(owner) is Generator and name in ("send", "__next__"):
+    if type(owner) is Generator and name in ("send", "__next__", "next"):
+        # A loader's iterator had `next` until torch 1.13.
         return Method(natives.find("builtins.generator.send"), owner)
     if isinstance(owner, type):
         return _of_type(owner, name)

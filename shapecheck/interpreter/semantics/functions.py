@@ -177,7 +177,12 @@ def call(f: Frame, function: Function, args: Items, kwargs: dict[Any, Value]) ->
     ctx.budget.spend()
     arguments = bind(f, function, args, kwargs)
     if arguments is None:
-        return exceptions.refuse(f, TypeError)
+        refused = exceptions.refuse(f, TypeError)
+        # A newer library than the author's may pass options that it has left unset.
+        taken = parameters_of(function).by_keyword
+        kwargs = {name: value for name, value in kwargs.items() if value is not None or name in taken}
+        if (arguments := bind(f, function, args, kwargs)) is None:
+            return refused
     if function.scope.module.source.internal:
         return enter(f, function, arguments)
     return ctx.domain.follow(f, function, args, kwargs, lambda: enter(f, function, arguments))
@@ -187,6 +192,9 @@ def enter(f: Frame, function: Function, arguments: dict[str, Value]) -> Value:
     if f.depth > limits.CALL_DEPTH or (f.ctx.control.forks and _recurses_undecided(f, function, arguments)):
         f.ctx.budget.spend(limits.TOO_DEEP_STEPS if f.depth > limits.CALL_DEPTH else 0)
         havoc.forget(f, [function, *arguments.values()], Havoc.ORDINARY)
+        if function.name == "__getitem__" and f.function is function and _is_returned(f):
+            # A dataset that tries another item ends with one of those that its other paths give.
+            raise Raised
         return Unknown(why=("the recursion is not followed further", f.site))
     if type(function.node) is ast.AsyncFunctionDef:
         # The body is not followed, but the signature is.
@@ -206,6 +214,11 @@ def enter(f: Frame, function: Function, arguments: dict[str, Value]) -> Value:
         return run_body(caller, function, arguments, emit)
 
     return Generator(produce)
+
+
+def _is_returned(f: Frame) -> bool:
+    """Whether the value of this call is what the function returns, on only some of its paths."""
+    return type(f.statement) is ast.Return and f.statement.value is f.node and f.ctx.control.forks > f.forks
 
 
 def _recurses_undecided(f: Frame, function: Function, arguments: dict[str, Value]) -> bool:

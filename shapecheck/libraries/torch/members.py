@@ -120,6 +120,7 @@ native("torch.utils.swap_tensors")(lambda f, t1, t2: havoc.forget(f, [t1, t2], H
         f"torch.jit.{name}"
         for name in (
             "script",
+            "script_method",
             "ignore",
             "unused",
             "export",

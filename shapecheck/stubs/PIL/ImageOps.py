@@ -35,6 +35,14 @@ def fit(image: Any, size: Any, *args: Any, **options: Any) -> Image:
 pad = fit
 
 
+def expand(image: Any, border: Any = 0, fill: Any = 0) -> Image:
+    sides = border if isinstance(border, tuple) else (border, border)
+    if not intrinsics.is_known(sides):
+        return Image(image.mode)
+    left, top, right, bottom = sides if len(sides) == 4 else (*sides, *sides)
+    return Image(image.mode, (image.width + left + right, image.height + top + bottom))
+
+
 def exif_transpose(image: Any, *, in_place: bool = False) -> Image | None:
     if in_place:
         intrinsics.forget(image)

@@ -31,6 +31,7 @@ reexported_classes = {
     "torch.nn.parallel": "torch.nn",
 }
 aliases = {
+    "torch.jit.ScriptModule": "torch.nn.Module",
     "torch.vmap": "torch.func.vmap",
     "torch.nn.utils.stateless.functional_call": "torch.func.functional_call",
     "torch.nn.utils.clip_grad_norm": "torch.nn.utils.clip_grad_norm_",

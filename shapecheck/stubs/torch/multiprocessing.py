@@ -6,6 +6,8 @@ from typing import Any
 
 from shapecheck import intrinsics
 
+from ..multiprocessing import Process  # noqa: F401
+
 
 def spawn(fn: Any, args: Any = (), nprocs: Any = 1, *others: Any, **options: Any) -> Any:
     """One process stands for all. It works on copies, so nothing that it does is seen afterwards."""

@@ -39,7 +39,7 @@ class DataParallel(_Parallel):
             intrinsics.move_layer(module, device=intrinsics.unknown())
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
-        if intrinsics.overrides(self, "scatter", "replicate", "parallel_apply", "gather"):
+        if intrinsics.overrides(self, "scatter", "parallel_apply", "gather"):
             return intrinsics.unknown("it splits or joins the batch in a way of its own")(inputs, kwargs)
         return map_tensors(self._gathered_, self._call_on_(self._device_(), inputs, kwargs))
 

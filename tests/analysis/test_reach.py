@@ -1,0 +1,88 @@
+"""Idioms of training scripts that stand between the data and the model."""
+
+from tests.analysis.programs import agrees, reports
+from tests.analysis.test_images import needs_torchvision
+from tests.frameworks.beside import beside
+
+
+def test_a_dataset_that_tries_another_item_keeps_its_shapes():
+    agrees("""
+        import os
+        class Forgiving(torch.utils.data.Dataset):
+            def __len__(self): return 8
+            def __getitem__(self, index):
+                try:
+                    os.stat(os.sep)
+                except OSError:
+                    return self[index + 1]
+                return torch.ones(3)
+        batch = next(iter(torch.utils.data.DataLoader(Forgiving(), 4)))
+    """)
+
+
+def test_a_loader_with_a_progress_bar_on_some_processes():
+    reports("""
+        from tqdm import tqdm
+        loader = torch.utils.data.DataLoader(torch.ones(8, 3), 4)
+        for batch in tqdm(loader) if input() else loader:
+            nn.Linear(2, 1)(batch)  # E: tensor-shape
+    """)
+
+
+def test_a_script_module_is_a_module():
+    reports("""
+        class Net(torch.jit.ScriptModule):
+            @torch.jit.script_method
+            def forward(self, x):
+                return x.t()
+        Net()(torch.ones(4, 3)) @ torch.ones(3, 1)  # E: tensor-shape
+    """)
+
+
+def test_a_process_is_followed_and_the_program_goes_on():
+    reports("""
+        import sys, torch.multiprocessing as mp
+        def work(rank, x):
+            x.view(2)  # E: tensor-shape
+            x.unsqueeze_(0)
+            sys.exit()
+        x = torch.ones(3)
+        for rank in range(4):
+            mp.Process(target=work, args=(rank, x)).start()
+        x[0, 0]  # E: tensor-shape
+    """)
+
+
+def test_an_unset_option_of_a_newer_library_does_not_hide_a_model():
+    tensors = reports("""
+        class Net(nn.Linear):
+            def __init__(self, classes=5):
+                super().__init__(3, classes)
+        out = Net(classes=7, pretrained_cfg=None)(torch.ones(3))
+    """)
+    assert tensors["out"] == "float32[7]"
+
+
+@needs_torchvision
+def test_timms_augmentation_keeps_an_image_and_mixes_labels():
+    tensors = reports("""
+        from PIL import Image
+        from timm.data import Mixup, create_transform
+        transform = create_transform(224, is_training=True, auto_augment="rand-m9-mstd0.5", re_prob=0.25)
+        image = transform(Image.open("a.jpg").convert("RGB"))
+        images, soft = Mixup(num_classes=10)(torch.stack([image, image]), torch.ones(2).long())
+    """)
+    assert (tensors["images"], tensors["soft"]) == ("float32[2, 3, 224, 224]", "float32[2, 10]")
+
+
+def test_a_border_makes_an_image_larger():
+    beside(
+        "PIL",
+        """
+        import numpy
+        from PIL import Image, ImageOps
+        image = Image.new("L", (5, 3))
+        even = torch.from_numpy(numpy.array(ImageOps.expand(image, 2)))
+        odd = torch.from_numpy(numpy.array(ImageOps.expand(image, border=(0, 0, 1, 4), fill=0)))
+    """,
+    )
