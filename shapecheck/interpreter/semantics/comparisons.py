@@ -159,7 +159,8 @@ def identical(f: Frame, a: Value, b: Value) -> Truth:
 
 def _is_named_thing(f: Frame, value: External) -> bool:
     """A module, class or function, where a variable of a package that we cannot read might be None."""
-    return "." not in value.name or value.name.startswith(("typing", "builtins", *f.ctx.domain.packages))
+    is_read = value.name.startswith(("typing", "builtins", *f.ctx.domain.packages))
+    return "." not in value.name or is_read or externals.is_known(f, value.name)
 
 
 def equals(f: Frame, a: Value, b: Value, depth: int = 6) -> Truth:
