@@ -24,7 +24,6 @@ from shapecheck.interpreter.values import (
     Dict,
     External,
     Instance,
-    Items,
     IteratorType,
     List,
     Number,
@@ -137,11 +136,11 @@ class Lowering:
         self.tensors[info] = tensor
         return info
 
-    def in_order(self, args: Items) -> list[Tensor]:
-        """The tensors that were lowered. An unknown becomes one only when a rule asks, after the others."""
-        tensors = list(self.tensors.values())
-        first = args[0].array if args and type(args[0]) is Unknown else None
-        return sorted(tensors, key=lambda tensor: tensor is not first)
+    def in_order(self, lowered: Iterable[Any]) -> list[Tensor]:
+        """The tensors in the order of the arguments. An unknown is taken for one after the others."""
+        items = (item for arg in lowered for item in (arg if type(arg) in (list, tuple) else (arg,)))
+        written = [operand.tensor for operand in self.operands(items)]
+        return sorted(self.tensors.values(), key=lambda each: [*written, each].index(each))
 
     def operands(self, lowered: Iterable[Any]) -> list[Operand]:
         """The arguments that the rule took for tensors, in their order."""

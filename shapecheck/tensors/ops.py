@@ -197,7 +197,7 @@ def apply(f: Frame, op: Op, args: Items, kwargs: dict[Any, Value], subject: str 
     try:
         outcome = constrained(f, lambda: op(lowered, keywords))
     except TensorError as error:
-        operands = lowering.in_order(args)
+        operands = lowering.in_order(lowered)
         # NumPy's own errors are not reported, but a tensor that cannot become an array is.
         ours = not op.name.startswith(_NUMPY) or error.code in ("tensor-device", "tensor-grad")
         # With no caller, code that we have not seen may be what fills an empty list.

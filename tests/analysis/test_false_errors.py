@@ -377,8 +377,11 @@ def test_what_is_registered_under_an_unknown_name_moves_with_its_module():
 
 def test_boxes_of_whole_pixels_may_be_rescaled():
     reports("""
+        import numpy as np
         boxes = torch.tensor([[10, 20, 30, 40]])
         boxes[:, :2] = boxes[:, :2] * 416 / 500 + 3
+        smoothed = np.array([[1, 2], [3, 5]])
+        smoothed[0] = np.mean(smoothed, axis=0)
         boxes[:, 2:] = boxes[:, 2:] / 500  # E: tensor-truncation
     """)
 
@@ -411,4 +414,22 @@ def test_a_factory_fills_an_unknown_out_where_it_is():
     reports("""
         def shifted(mask):
             return torch.ones(8, device="cuda") + torch.arange(8, out=mask.new())
+    """)
+
+
+def test_an_option_that_is_read_with_literal_eval():
+    tensors = reports("""
+        import argparse, ast
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--wide", type=ast.literal_eval, default="False")
+        x = torch.ones(8 if parser.parse_args().wide else 2)
+    """)
+    assert tensors["x"] == "float32[2]"
+
+
+def test_buckets_may_be_as_long_as_they_are_wide():
+    reports("""
+        def buckets(x, count, width):
+            return nn.Linear(3, 8)(x).reshape(x.shape[0], count, -1, width)
+        buckets(torch.ones(2, 32, 3), 4, 8)
     """)

@@ -54,12 +54,13 @@ def test_a_product_gets_no_advice_on_broadcasting():
     assert "None" not in " ".join(finding.note_lines)
 
 
-def test_an_unknown_operand_keeps_its_place():
-    text = """
+@pytest.mark.parametrize("call", ["masks * torch.ones(2, 5)", "torch.cat((masks, torch.ones(2, 5)))"])
+def test_an_unknown_operand_keeps_its_place(call):
+    text = f"""
         def scaled(masks):
             height, width = masks.shape
             assert width == 3
-            return masks * torch.ones(2, 5)
+            return {call}
     """
     (finding,), _ = analyze(text)
     assert any(line.startswith("masks is ") and "3]" in line for line in finding.note_lines), finding

@@ -433,3 +433,28 @@ def test_a_constructors_helper_is_not_called_by_a_copy_of_its_class(check):
                 return self.head(self.conv(x).flatten(1))
     """
     check(text, copy_of_it=text)
+
+
+def test_an_option_may_be_the_first_to_use_an_input(check):
+    check("""
+        class Words(nn.Module):
+            def __init__(self, use_char=False):
+                super().__init__()
+                self.use_char, self.layer, self.table = use_char, nn.Linear(4, 4), nn.Embedding(9, 4)
+            def forward(self, x, letters: Tensor):
+                return self.table(letters) if self.use_char else self.layer(x)
+    """)
+
+
+def test_code_that_is_given_tensors_on_the_cpu(check):
+    text = """
+        def returns(values: Tensor):
+            return values + torch.zeros(values.shape)
+        class Learner:
+            def learn(self, actions: Tensor):
+                padded = torch.cat((actions[1:], torch.zeros(1)))
+                if self.args.cuda:
+                    padded = padded.cuda()
+                return padded
+    """
+    check(text, user="from made_up import returns\ndef fit(q):\n    return returns(q.cuda().cpu())\n")

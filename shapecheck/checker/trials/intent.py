@@ -21,6 +21,7 @@ _DATA_NAMES = re.compile(
     r"collate|transform(?!er)|augment|load|process|dataset|sampler|^test|setup|read|save", re.I
 )
 _DIFFERENTIATED_NAMES = re.compile(r"loss|dist|similar|norm|atten|penalty|diverg|entropy|score")
+_MOVES_IF_ASKED = re.compile(r"if [\w.]*cuda:\n\s+(\w+) = \1\.cuda\(\)")
 _MOVERS = frozenset(("to", "cuda", "_apply"))
 
 
@@ -92,6 +93,13 @@ class Entries:
         if entry.in_module or any(caller.in_module for caller in callers):
             return True
         ctx, name = self.top.ctx, entry.cls.name if entry.cls else entry.node.name
+        # A class that moves what it needs is given tensors on the CPU, as is a function that gets `x.cpu()`.
+        gets_cpu = re.compile(rf"\b{entry.node.name}\(.*\.cpu\(\)[,)]")
+        callers_elsewhere = _project_files(self.top, f"{entry.node.name}(")
+        if _MOVES_IF_ASKED.search(self._around(entry)) or any(
+            gets_cpu.search(each.text) for each in callers_elsewhere
+        ):
+            return False
         users = [source for source in _project_files(self.top, f"{name}(") if source is not ctx.source]
         if (
             users

@@ -159,6 +159,9 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         return
     if not failed.built and experiment.needs_placeholder_set(failed):
         return
+    # The option may be the first to use an input, whose dtype we have only guessed.
+    if failed.in_layer and failed.rejects_input and failed.code == "tensor-dtype":
+        return
     if _sets_image_channels(experiment, change):
         fails_always = experiment.fails_regardless(failed)
     else:

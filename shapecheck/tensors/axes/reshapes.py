@@ -147,7 +147,8 @@ def _held_by_inferred(
         for place, size in left.items()
         if size != a * b and not (isinstance(size, Poly) and (size // a == b or size // b == a))
     ]
-    return {unsplit[0]: holes[0]} if len(unsplit) == 1 else {}
+    # If it equals one of the two sizes, that one may be what stands for it.
+    return {unsplit[0]: holes[0]} if len(unsplit) == 1 and left[unsplit[0]] not in factors else {}
 
 
 def _held_by_number(

@@ -94,7 +94,12 @@ def _infers_dtype(origin: object) -> bool:
 
 
 def _is_rescaled(value: Tensor) -> bool:
-    """Whole numbers that are scaled by a ratio, as pixels are in `box * new / old`, lose little."""
+    """Whole numbers that are scaled by a ratio, as pixels are in `box * new / old`, lose little.
+
+    So does a mean of them.
+    """
+    if (mean := made_by(value, ("mean",))) and mean.inputs:
+        return bool(mean.inputs[0].cells[INFO].dtype.within(INTEGER))
     quotient = made_by(value, ("div", "divide"), REARRANGING | {"add", "sub", "subtract"})
     if not (quotient and quotient.inputs):
         return False
