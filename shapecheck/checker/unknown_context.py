@@ -208,15 +208,19 @@ def _held(owner: Instance) -> Iterator[tuple[str, Value]]:
             yield from ((key if isinstance(key, str) else "", option) for option in alternatives(held))
 
 
+def is_stand_in(default: object) -> bool:
+    """A default such as `vocab_size=-1` is there for each caller or subclass to replace."""
+    return type(default) is int and default <= 0
+
+
 def leave_to_subclasses(f: Frame, cls: Class) -> None:
     """A class may be a base that works only as its subclasses complete it."""
     heirs = [other for other in f.ctx.classes.values() if cls in other.mro[1:]]
     for name, value in list(cls.cells.items()):
-        placeholder = type(value) is int and value <= 0
         is_hook = (
             type(value) is Function and _passes_through(value) and any(name in heir.cells for heir in heirs)
         )
-        if placeholder or is_hook:
+        if is_stand_in(value) or is_hook:
             f.write(cls, name, Unknown(name=name, why=(f"a subclass may set {name}", f.site)))
 
 

@@ -118,7 +118,7 @@ class TensorDomain(Domain):
 
     def call_unknown(self, f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value]) -> Value:
         result = objects.call_unknown(f, callee, args, kwargs)
-        is_submodule = f.ctx.scenario.device and layers.is_layer(f.receiver) and _calls_member(f)
+        is_submodule = f.ctx.scenario.device and placement.calls_network(f, layers.is_layer(f.receiver))
         return placement.submodule_result(f, result, args) if is_submodule else result
 
     def index_unknown(self, f: Frame, owner: Unknown, index: Items) -> Value:
@@ -228,14 +228,6 @@ class TensorDomain(Domain):
             return action()
         finally:
             settings[MODES] = outer
-
-
-def _calls_member(f: Frame) -> bool:
-    """As `self.backbone(x)` does."""
-    match f.node:
-        case ast.Call(ast.Attribute(ast.Name("self")) | ast.Subscript(ast.Attribute(ast.Name("self")))):
-            return True
-    return False
 
 
 protocols.register()

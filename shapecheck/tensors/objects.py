@@ -28,9 +28,9 @@ from shapecheck.interpreter.values import (
     Value,
 )
 from shapecheck.rules.core.dispatch import Op, find_op
-from shapecheck.tensors import ops, reporting
+from shapecheck.tensors import ops, placement, reporting
 from shapecheck.tensors.state import state_of
-from shapecheck.tensors.values import INFO, TENSOR, Tensor, assumed_device, numeric_view, tensor_view
+from shapecheck.tensors.values import ASSUMED, INFO, TENSOR, Tensor, assumed_device, numeric_view, tensor_view
 
 if TYPE_CHECKING:
     from shapecheck.interpreter.semantics.arithmetic import Operator
@@ -50,6 +50,12 @@ _SHARED_METHODS = frozenset(
     "reshape flatten transpose squeeze size dim numel mean sum float half double to cuda cpu detach "  # noqa: SIM905
     "clone".split()
 )
+# These fail for a value that is taken to be on a device, if it or their argument is on the wrong one.
+_ON_ONE_DEVICE = frozenset(
+    "numpy gather scatter scatter_add masked_fill masked_select masked_scatter index_add index_copy "  # noqa: SIM905
+    "index_fill add sub mul div addcmul lerp mm bmm matmul where eq ne lt gt le ge".split()
+)
+_ANY_TENSOR = TensorInfo.unknown()
 # The members of a tensor that a NumPy array has too.
 _OF_ARRAYS_TOO = frozenset(
     "T all any argmax argmin argsort clip conj cumprod cumsum data device diagonal dot dtype fill "  # noqa: SIM905
@@ -262,7 +268,7 @@ def attribute_of_unknown(f: Frame, owner: Unknown, name: str) -> Value:
         return attribute(f, tensor_view(owner), name)
     if name in ("device", "is_cuda") and f.ctx.scenario.device and assumed_device(owner).type:
         return attribute(f, tensor_view(owner), name)
-    return MISSING
+    return placement.named_device(f) if name == "device" and owner.kind is None else MISSING
 
 
 def call_unknown(f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value]) -> Value:
@@ -285,6 +291,10 @@ def call_unknown(f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value
         tensor = tensor_view(owner)
         f.ctx.knowledge.learn(owner, tensor)
         return call_method(f, tensor, name, args, kwargs)
+    if f.ctx.without_caller and name.rstrip("_") in _ON_ONE_DEVICE:
+        if f.ctx.scenario.device and assumed_device(owner).type:
+            return call_method(f, tensor_view(owner), name, args, kwargs)
+        placement.note_meeting(f, [_ANY_TENSOR, *(each.cells[INFO] for each in args if type(each) is Tensor)])
     if (owner.array and name == "numpy") or (name in ("astype", "mean", "std") and numeric_view(owner)):
         return call_method(f, owner.array, name, args, kwargs)
     # Only NumPy's `transpose` takes a whole order.
@@ -306,4 +316,6 @@ def call_array_method(f: Frame, owner: Unknown, name: str, args: Items, kwargs: 
         return result
     value = Unknown(parents=(owner,), why=owner.why)
     value.array = result
+    if f.ctx.scenario.device and result.cells[INFO].device.type:
+        value.members[ASSUMED] = result.cells[INFO].device
     return value

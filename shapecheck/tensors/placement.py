@@ -1,19 +1,27 @@
 """Where the tensors are that a function gets from callers whom we do not see.
 
 That is unknown, unless the scenario names a device. Then an argument that the code uses as a tensor is taken
-to be there, and so is what comes from it.
+to be there, and so is what comes from it. An unknown `device` is that one too.
 """
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterable
 
 from shapecheck.algebra.facets import ANY_DEVICE, CPU, Device, device
 from shapecheck.algebra.tensor import TensorInfo
 from shapecheck.interpreter.frames import Frame
-from shapecheck.interpreter.values import Unknown, Value
+from shapecheck.interpreter.values import MISSING, Unknown, Value
+from shapecheck.source import syntax
+from shapecheck.source.source import Source
 from shapecheck.tensors.state import state_of
 from shapecheck.tensors.values import ASSUMED, INFO, Tensor, assumed_device
+
+_NETWORK = (
+    r"(?i)(model|net(work)?\w?|policy\w*|actor|critic|encoder|decoder|generator|discriminator)(\.\w+)?$"
+)
 
 
 def note_meeting(f: Frame, operands: Iterable[TensorInfo]) -> None:
@@ -31,6 +39,32 @@ def note_meeting(f: Frame, operands: Iterable[TensorInfo]) -> None:
 
 def scenario_device(f: Frame) -> Device:
     return device(f.ctx.scenario.device)
+
+
+def named_device(f: Frame) -> Value:
+    """The value of an unknown `device`. Code that compares it with text may take it for a string."""
+    is_named = (
+        f.ctx.scenario.device and f.ctx.without_caller and not f.ctx.source.derive(_reads_as_text, None)
+    )
+    return scenario_device(f) if is_named else MISSING
+
+
+def _reads_as_text(source: Source, _: object) -> bool:
+    return bool(
+        re.search(r"""device\)? ?([=!]= ?["']|(not )?in |is (not )?None)|["'] in \S*device""", source.text)
+    )
+
+
+def calls_network(f: Frame, in_module: bool) -> bool:
+    """As `self.backbone(x)` does in a module, and `model(x)` anywhere."""
+    match f.node:
+        case ast.Call(ast.Attribute(ast.Name("self")) | ast.Subscript(ast.Attribute(ast.Name("self")))) if (
+            in_module
+        ):
+            return True
+        case ast.Call(callee):
+            return bool(re.search(_NETWORK, syntax.dotted_name(callee)))
+    return False
 
 
 def submodule_result(f: Frame, result: Value, arguments: Iterable[Value]) -> Value:

@@ -41,7 +41,8 @@ def check(tmp_path, monkeypatch):
         for finding, mark in zip(findings, marks.values()):
             assert finding.severity[0].upper() == mark[1] and mark[2] in finding.notes[0].text, finding
             if "..." not in finding.repro and "differentiated" not in mark[2]:
-                assert finding.span.line in lines_that_raise(finding.repro, str(path))
+                lines = lines_that_raise(finding.repro, str(path))
+                assert lines == [] if "\nassert " in finding.repro else finding.span.line in lines
         return findings
 
     return check
@@ -55,7 +56,7 @@ def lines_that_raise(script, path):
         # torch cannot swap the parameters of a fake module, so they are made on the GPU at once.
         script = re.sub(r"model = (.*)\.to\('cuda'\)", r"model = on_gpu(\1)", script)
     mode = FakeTensorMode(allow_non_fake_inputs=True) if on_gpu else nullcontext()
-    with pytest.raises((RuntimeError, IndexError, ValueError)) as raised, mode:
+    with pytest.raises((RuntimeError, IndexError, ValueError, AssertionError)) as raised, mode:
         exec(script, {"on_gpu": moved_to_gpu})
     return [frame.lineno for frame in traceback.extract_tb(raised.tb) if frame.filename == path]
 
@@ -162,6 +163,74 @@ MISTAKES = {
     + "# It is trained under autocast.\n",
     "in place": "def normalized(x: Tensor):  # W: differentiated\n    y = x.clone()\n    y /= y.norm(dim=-1, keepdim=True)\n    return y\n",
     "function": "def pad(x: Tensor):\n    return torch.cat([x, torch.zeros(x.shape)])  # W: tensors on a GPU\n",
+    "part of a batch": module(
+        "self.body = body",
+        "x = batch['image']; return self.body(x + torch.randn(x.shape))  # W: on a GPU",
+        "body",
+        "batch",
+    ),
+    "table of arrays": module(
+        "self.bank = torch.from_numpy(bank)", "return torch.matmul(self.bank, x)  # W: on a GPU", "bank"
+    ),
+    "named device": "def ramp(n: int, device):\n    return torch.arange(n, device=device) * torch.ones(n)  # W: runs on a GPU\n",
+    "array of a network's result": "def act(model, state, device):\n    return model(state.to(device)).detach().numpy()  # W: runs on a GPU\n",
+    "lengths that are counted": module(
+        "self.table = nn.Embedding(9, 8)",
+        "return nn.utils.rnn.pack_padded_sequence(self.table(ids), (ids >= 0).sum(1), True)  # W: on a GPU",
+        inputs="ids",
+    ),
+    "gathering": module("pass", "return x.gather(1, torch.zeros(x.size(0), 1).long())  # W: on a GPU"),
+    "squeezed result": module("self.a = nn.Linear(8, 1)", "return self.a(x).squeeze()  # W: batch of one"),
+    "squeezed features": module(
+        LINEAR + "; self.backbone = backbone",
+        "return self.a(self.backbone(x).squeeze())  # W: batch of one",
+        "backbone",
+    ),
+    "width of one": module(
+        "self.w = nn.Parameter(torch.ones(1, in_channels, in_channels))",
+        "return x @ self.w.squeeze()  # W: in_channels=1",
+        "in_channels",
+    ),
+    "batch that a layer fixes": module(
+        "self.q, self.a = nn.Parameter(torch.ones(16, 8)), nn.MultiheadAttention(8, 2, batch_first=True)",
+        "return self.a(self.q[:, None].expand(-1, x.shape[1], -1), x, x)[0]  # W: other than 16",
+    ),
+    "third sample": module(
+        "pass",
+        "total = x[0].sum(); for i in range(1, x.shape[0]):;     total = torch.cat([total.view(1), x[i].sum().view(1)])  # W: more than one; return total",
+    ),
+    "dim of one": module(
+        "pass",
+        "bias = F.pad(torch.ones(4, 1, device=x.device), (0, 0, 0, x.size(-2) - 1)); return x + bias  # W: no dim of size 1",
+    ),
+    "oblong image": module(
+        "self.a = nn.Conv2d(3, 4, 8, 8)",
+        "y = self.a(x).flatten(2); side = int(y.shape[2] ** 0.5); return y.unflatten(2, (side, side))  # W: img_size=(32, 64)",
+        "img_size: int | tuple[int, int] = 32",
+    ),
+    "input width": module(
+        "self.a = nn.Linear(16, 2)", "return self.a(x)  # W: in_features=48", "in_features=16"
+    ),
+    "half inputs under autocast": "def filled(x: Tensor):\n    return torch.zeros_like(x).masked_scatter(x > 0, x.float())  # W: under autocast\n",
+    "flattened image": module(
+        "self.a, self.b = nn.Conv2d(3, 4, 2, 2), nn.Linear(4 * 24 * 24, 1)",
+        "return self.b(self.a(x).flatten(1)).squeeze()  # W: batch of one",
+    ),
+    "long signal": module(
+        "self.a = nn.Conv1d(1, 1, 3)",
+        "return self.a(F.pad(x[:, None], (400, 400), 'reflect')).squeeze()  # W: batch of one",
+    ),
+    "argument that is not optional": module(
+        "self.a = nn.Linear(8, 1)",
+        "assert x is not None; return self.a(x).squeeze()  # W: batch of one",
+        inputs="x=None",
+    ),
+    "pair": module(
+        LINEAR,
+        "return self.a(x) + torch.ones(size[0], 1, 1)[:1]  # W: on a GPU",
+        "window: tuple[int, int]",
+        "x, size: tuple[int, int]",
+    ),
 }
 
 
@@ -187,6 +256,21 @@ CORRECT = {
     ),
     "option that changes the input": module(
         "self.a = nn.Conv2d(3, 4, 1) if image else nn.Linear(8, 4)", "return self.a(x)", "image=False"
+    ),
+    "option that changes two inputs": module(
+        "self.a = nn.Conv2d(3, 4, 1) if image else nn.Conv1d(3, 4, 1)",
+        "return self.a(x + skip)",
+        "image=True",
+        "x, skip",
+    ),
+    "squeeze that is undone": module(
+        "self.a = nn.Linear(8, 1)", "return self.a(x).squeeze().view(len(x), -1)"
+    ),
+    "device that is tested as text": "def act(x: Tensor, device):\n    x = x.to(device)\n    return x.cpu().numpy() if device == 'cuda' else x.numpy()\n",
+    "part of a batch that is moved": module(
+        LINEAR,
+        "y = batch['label']; return self.a(batch['image'].to(self.a.weight.device)), y.float() + torch.ones(8)",
+        inputs="batch",
     ),
     "batch norm": module("self.a = nn.BatchNorm1d(8)", "return self.a(x.flatten(1).squeeze(1))"),
     "scalar on the CPU": module(LINEAR + "; self.scale = torch.tensor(2.0)", "return self.a(x) * self.scale"),
@@ -458,3 +542,22 @@ def test_code_that_is_given_tensors_on_the_cpu(check):
                 return padded
     """
     check(text, user="from made_up import returns\ndef fit(q):\n    return returns(q.cuda().cpu())\n")
+
+
+def test_a_shared_layer_is_reported_in_its_own_file_alone(check):
+    shared = PRELUDE + module(LINEAR, "return self.a(x) + torch.ones(8)")
+    user = module("self.a = shared.Net()", "return self.a(x)")
+    assert not check("import shared\n" + user, shared=shared)
+
+
+def test_a_stray_cuda_matters_only_where_the_project_offers_the_cpu(check):
+    assert not check(module("pass", "return x.float() + torch.ones(8).cuda()"))
+    script = "import torch\ndevice = 'cuda' if torch.cuda.is_available() else 'cpu'\n"
+    assert check(module("pass", "return x.float() + torch.ones(8).cuda()  # W: on the CPU"), train=script)
+
+
+def test_what_an_unseen_submodule_gives_requires_grad(check):
+    text = module(
+        "self.body = body", "y = self.body.encode(x); y /= y.norm(dim=-1); return y.sum(dim=0)", "body"
+    )
+    assert check(text.replace("Module):", "Module):  # W: differentiated"))

@@ -9,48 +9,25 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, CUDA, Device
 from shapecheck.checker.trials import intent, parameters
 from shapecheck.checker.trials.intent import Entries, Entry
-from shapecheck.checker.trials.outcome import mixes_devices
+from shapecheck.checker.trials.outcome import is_in_shared_layer, mixes_devices, needs_cpu
+from shapecheck.checker.trials.placing import PARAMETERS, Placing, is_tensor
 from shapecheck.findings import Finding, Note
 from shapecheck.interpreter.context import PendingFinding
-from shapecheck.interpreter.frames import Frame
-from shapecheck.interpreter.observer import Observer
-from shapecheck.interpreter.values import Unknown
 from shapecheck.source import syntax
 from shapecheck.tensors.reporting import Failure, ancestors
 from shapecheck.tensors.state import state_of
-from shapecheck.tensors.values import ASSUMED, INFO, Tensor
 
-
-class _Placing(Observer):
-    """Visits one entry, and puts its tensor arguments on their devices."""
-
-    def __init__(self, entry: Entry, devices: dict[str, Device]) -> None:
-        self.entry = entry
-        self.devices = devices
-        # The functions that the entry calls with tensors on the CPU alone.
-        self.given_cpu: set[ast.AST] = set()
-
-    def visits(self, definition: ast.stmt) -> bool:
-        return definition is self.entry.node or bool(self.entry.cls and definition is self.entry.cls.node)
-
-    def entered(self, f: Frame) -> None:
-        assert f.function
-        if f.caller:
-            tensors = [value for value in map(f.resolve, f.arguments.values()) if type(value) is Tensor]
-            if tensors and all(tensor.cells[INFO].device is CPU for tensor in tensors):
-                self.given_cpu.add(f.function.node)
-        elif f.function.node is self.entry.node:
-            for name, device in self.devices.items():
-                value = f.arguments[name]
-                if type(value) is Tensor:
-                    f.write(value, INFO, value.cells[INFO].but(device=device))
-                elif type(value) is Unknown:
-                    value.members[ASSUMED] = device
+# What the ordinary pass cannot point to: an op that needs the CPU, and data whose device it did not know.
+_NEEDS_CPU = re.compile(r"(?m)^(?!.*\.cpu\(\)).*(\.numpy\(\)|pack_padded_sequence\()")
+_FROM_DATA = re.compile(
+    r"(?m)^(?!.*(device|\.to\(|cuda|Parameter|register_))[ \t]*(self\.\w+)?.*torch\.[tT]ensor\(\w"
+)
 
 
 class DeviceTrials:
@@ -64,16 +41,18 @@ class DeviceTrials:
 
     def findings(self) -> Iterator[tuple[Entry, Device, Finding]]:
         found = [
-            (entry, device, finding)
+            (entry, device, *confirmed)
             for device in (CUDA, CPU)
             for entry in self._worth_trying(device)[: limits.DEVICE_TRIALS]
-            for finding in self._confirmed(entry, device)
+            for confirmed in self._confirmed(entry, device)
         ]
         # One warning says that a class or a function needs a GPU.
         tied_to_gpu: list[object] = []
-        for entry, device, finding in found:
-            occurs = device is CPU or (
-                entry.node not in self.given_cpu and self.entries.is_given_gpu_tensors(entry)
+        for entry, device, finding, by_arguments in found:
+            occurs = (
+                device is CPU
+                or not by_arguments
+                or (entry.node not in self.given_cpu and self.entries.is_given_gpu_tensors(entry))
             )
             owner = entry.cls or entry
             if device is CPU and owner in tied_to_gpu:
@@ -82,10 +61,11 @@ class DeviceTrials:
                 if device is CPU:
                     tied_to_gpu.append(owner)
                 place = "a GPU" if device is CUDA else "the CPU"
-                subject = (
-                    f"{entry.cls.name} is" if entry.cls and entry.in_module else f"{entry.title} gets tensors"
-                )
-                notes = (Note(f"when {subject} on {place}"), *finding.notes)
+                if entry.cls and entry.in_module:
+                    scenario = f"{entry.cls.name} is on {place}"
+                else:
+                    scenario = f"{entry.title} {'gets tensors' if by_arguments else 'runs'} on {place}"
+                notes = (Note(f"when {scenario}"), *finding.notes)
                 yield entry, device, finding._replace(severity="warning", notes=notes)
 
     def _worth_trying(self, device: Device) -> list[Entry]:
@@ -95,36 +75,45 @@ class DeviceTrials:
             state_of(self.top).device_candidates,
             self.top.ctx.observer,
         )
-        chosen = [each for each in entries.all if any(map(device.conflicts, candidates.get(each.node, ())))]
+        chosen = [
+            each
+            for each in entries.all
+            if any(map(device.conflicts, candidates.get(each.node, ())))
+            or (device is CUDA and _may_need_moving(each))
+        ]
         for entry in chosen:
             chosen += [caller for caller in entries.callers(entry) if caller not in chosen]
-        suits = entries.may_be_on_gpu if device is CUDA else entries.follows_its_inputs
+        suits = self._may_meet_gpu if device is CUDA else entries.may_be_on_cpu
         wanted = (
             each for each in reversed(chosen) if suits(each) and (not observer or observer.visits(each.node))
         )
         return sorted(wanted, key=lambda entry: entry.node.name != "forward")
 
-    def _confirmed(self, entry: Entry, device: Device) -> list[Finding]:
-        names = self._tensor_arguments(entry)
-        if not (names or entry.in_module):
+    def _may_meet_gpu(self, entry: Entry) -> bool:
+        return self.entries.may_be_on_gpu(entry) or (not entry.in_module and "device" in entry.text)
+
+    def _confirmed(self, entry: Entry, device: Device) -> list[tuple[Finding, bool]]:
+        """Each with whether it takes the arguments to be on that device, or only what `device` names."""
+        takes_them = device is CPU or self.entries.may_be_on_gpu(entry)
+        names = self._tensor_arguments(entry) if takes_them else []
+        names_gpu = device is CUDA and ("device" in entry.text or PARAMETERS.search(entry.text))
+        if not (names or entry.in_module or names_gpu):
             return []
         failures = self._run(entry, device, dict.fromkeys(names, device))
-        mixed = [
-            pending.finding
-            for pending in failures
-            if mixes_devices(pending.cause, device) and not _is_own_layer(entry, pending.cause)
-        ]
-        if mixed and device is CUDA and names[1:]:
+        if failures and device is CUDA and names[1:]:
             # An argument such as a list of lengths may be meant to stay on the CPU.
-            return mixed if self._run(entry, device, dict.fromkeys(names, CPU) | {names[0]: CUDA}) else []
-        return mixed
+            others = self._run(entry, device, dict.fromkeys(names, CPU) | {names[0]: CUDA})
+            failures = failures if others else []
+        unplaced = self._run(entry, device, {}) if failures and names and not entry.in_module else failures
+        spans = {pending.finding.span for pending in unplaced if not entry.in_module}
+        return [(pending.finding, pending.finding.span not in spans) for pending in failures]
 
     def _tensor_arguments(self, entry: Entry, depth: int = 2) -> list[str]:
         is_static = any(syntax.dotted_name(each) == "staticmethod" for each in entry.node.decorator_list)
         return [
             each.name
             for each in parameters.parameters_of(entry.node, is_method=bool(entry.cls) and not is_static)
-            if parameters.is_tensor(each, entry.text)
+            if is_tensor(entry, each.name, each.annotation)
             or (not each.annotation and self._is_passed_as_tensor(entry, each.name, depth))
         ]
 
@@ -145,12 +134,15 @@ class DeviceTrials:
                 taken = [arg.arg for arg in callee.node.args.args[bool(callee.cls) :]][place : place + 1]
                 if taken and taken[0] in self._tensor_arguments(callee, depth - 1):
                     return True
-            elif place == 0 and entry.node.name == "forward" and re.fullmatch(r"self\.\w+", called):
-                return True
+            elif place == 0 and re.fullmatch(r"self\.\w+", called):
+                member = called.removeprefix("self.")
+                if entry.node.name == "forward" or entry.holds_layer(member):
+                    return True
         return False
 
     def _run(self, entry: Entry, device: Device, arguments: dict[str, Device]) -> list[PendingFinding]:
-        ctx, placing = self.top.ctx, _Placing(entry, arguments)
+        has_parts = bool(entry.in_module or arguments or PARAMETERS.search(entry.text))
+        ctx, placing = self.top.ctx, Placing(entry, arguments, places_parts=has_parts)
         saved, found = (ctx.scenario, ctx.observer, ctx.budget.inlining_per_visit), len(ctx.findings)
         ctx.scenario, ctx.observer = ctx.scenario._replace(device=device.type), placing
         ctx.budget.inlining_per_visit = max(ctx.budget.inlining_per_visit, limits.DEVICE_TRIAL_STEPS)
@@ -159,10 +151,28 @@ class DeviceTrials:
         if CPU not in arguments.values():
             self.given_cpu |= placing.given_cpu
         new, ctx.findings[found:] = ctx.findings[found:], []
-        return [pending for pending in new if pending.finding.code == "tensor-device"]
+        return [
+            pending
+            for pending in new
+            if (mixes_devices(pending.cause, device) or needs_cpu(pending.cause))
+            and not _is_own_layer(entry, pending.cause)
+            and not is_in_shared_layer(pending.cause)
+        ]
 
 
 def _is_own_layer(entry: Entry, failure: object) -> bool:
     """An object that is not a module may hold layers. Where those are is up to it, and so are its inputs."""
     operands = failure.operands if isinstance(failure, Failure) and entry.cls and not entry.in_module else ()
     return any(tensor.parameter for tensor in ancestors(operands))
+
+
+def _may_need_moving(entry: Entry) -> bool:
+    if (".numpy()" in entry.text or "pack_" in entry.text) and _NEEDS_CPU.search(entry.text):
+        return True
+    return any(made in entry.text for made in _made_from_data(entry.class_text or entry.text))
+
+
+@lru_cache(maxsize=1)
+def _made_from_data(text: str) -> list[str]:
+    """The attribute that holds each such tensor, or else the line that makes it."""
+    return [each[2] or each[0] for each in _FROM_DATA.finditer(text)] if "ensor(" in text else []

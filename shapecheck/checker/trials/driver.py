@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, CUDA, Device
-from shapecheck.checker.trials import failing, intent, options, parameters, subjects, variations
+from shapecheck.checker.trials import failing, intent, options, parameters, squeezing, subjects, variations
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.outcome import Outcome
@@ -27,13 +27,17 @@ Key = tuple[Span, tuple[Place, ...], str | None]
 
 # These depend on how the code itself treats its dims, so they hold for any input that it accepts.
 _WHATEVER_THE_RANK = ("tensor-reshape", "tensor-batch")
+_DEVICE_WORDS = (".numpy()", "pack_padded", "torch.tensor(", "torch.Tensor(")
 # The cheapest come first, in case the budget runs out.
 _VARIATIONS = (
     variations.on_a_gpu,
-    variations.batch_of_one,
+    squeezing.batch_of_one,
+    squeezing.size_of_one,
+    variations.other_batch,
     variations.masks,
     variations.cache,
     variations.not_square,
+    variations.oblong_option,
     variations.autocast,
     variations.backward,
     variations.half_precision,
@@ -45,7 +49,7 @@ def findings(top: Frame, called: set[ast.AST], visit: Callable[[], None]) -> lis
     """`called` is what the file's top level ran. `visit` analyses its definitions without a caller."""
     entries = Entries(top, called)
     on_devices = []
-    if state_of(top).device_candidates:
+    if state_of(top).device_candidates or any(word in top.source.text for word in _DEVICE_WORDS):
         from shapecheck.checker.trials.devices import DeviceTrials
 
         on_devices = list(DeviceTrials(entries, visit).findings())
@@ -156,16 +160,26 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
 def _verdicts(experiment: Experiment, tried: Sequence[Variation]) -> list[Verdict]:
     if experiment.base.passed:
         return [verdict for variation in tried for verdict in variation(experiment)]
-    return [verdict._replace(has_control=False) for verdict in failing.verdicts(experiment)]
+    verdicts = [verdict._replace(has_control=False) for verdict in failing.verdicts(experiment)]
+    search = experiment.search
+    if experiment.base.built and experiment.base.status != "unknown":
+        verdicts += variations.on_a_gpu(experiment, search.filled(experiment.base))
+    if search.probe.passed and not verdicts and options.options in tried:
+        # With no input that passes, the run with unknown ones is the control.
+        experiment.base = search.probe
+        verdicts += options.options(experiment)
+    return verdicts
 
 
 def _other_methods(entries: Entries, cls: Class, main: Experiment) -> Iterator[Verdict]:
     """The public methods that `forward` does not call, and the `Sequential`s that it may not have reached."""
+    is_cheap = main.cost <= limits.OTHER_METHODS_STEPS
     own = (entry for entry in entries.all if entry.cls is cls and entry.node.name not in main.subject.body)
     others = [
         subjects.of_class(entries.top, cls, entry.node.name)
         for entry in own
-        if entry.node.name[0] != "_" and _takes_tensors(entry)
+        if ((is_cheap and entry.node.name[0] != "_") or squeezing.BARE_SQUEEZE.search(entry.text))
+        and _takes_tensors(entry)
     ]
     if not (main.base.passed and main.base.trial.is_complete):
         others += subjects.of_sequentials(main.subject)
@@ -181,6 +195,9 @@ def _worded(runner: Runner, subject: Subject, verdict: Verdict) -> Finding:
     # A script that leaves nothing to fill in is better, and one for the CPU runs anywhere.
     again = Runner(top, runner.node, runner.callee, 3 * limits.TRIAL_STEPS)
     for improve in (subject.completed, lambda trial: trial._replace(device="cpu")):
+        if not outcome.failed:
+            outcome = outcome._replace(trial=improve(outcome.trial))
+            continue
         other = again.run(improve(outcome.trial))
         outcome = other if other.fails_like(outcome) and not other.python_errors else outcome
     assert outcome.finding
@@ -217,7 +234,12 @@ def _script_on(top: Frame, entry: Entry, device: Device) -> str | None:
         return None
     other = subject.shallow()._replace(device="cpu" if device is CUDA else "cuda", is_module=entry.in_module)
     search = Search(Runner(top, node, callee, limits.TRIAL_STEPS), subject, other)
-    return _script(top, subject.completed(search.filled(search.best()))._replace(device=str(device)))
+    trial = subject.completed(search.filled(search.best()))._replace(device=str(device))
+    named = {"device": trial.device}
+    trial = trial.with_options(named if any(each.name == "device" for each in subject.options) else {})
+    return _script(
+        top, trial.with_inputs(named if any(each.name == "device" for each in subject.inputs) else {})
+    )
 
 
 def _script(top: Frame, trial: Trial) -> str | None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from shapecheck import limits
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.search import BATCH, Search
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.checker.trials.trial import ANY, Input, Trial
+from shapecheck.checker.unknown_context import is_stand_in
 from shapecheck.findings import Severity
 
 
@@ -38,10 +40,21 @@ class Experiment:
         self.cost = steps - runner.steps
         if not self.search.probe.built and self.search.probe.status != "unknown":
             self.search = Search(runner, subject, subject.first._replace(device=device))
+        if self.search.probe.built and self.search.probe.status == "refused":
+            self._give_optional_arguments()
         self.base = self.search.best()
         if self.base.code == "tensor-device" and may_be_on_gpu:
             self.search = Search(runner, subject, self.search.probe.trial._replace(device="cpu"))
             self.base = self.search.best()
+
+    def _give_optional_arguments(self) -> None:
+        """The code may insist on an argument whose default is None. Only as many as it takes are given."""
+        trial = self.search.probe.trial
+        for each in [each for each in self.subject.inputs if each.default is None][: limits.CHOICES_TRIED]:
+            trial = trial.with_inputs({each.name: ANY})
+            if self.run(trial).status != "refused":
+                self.search = Search(self.runner, self.subject, trial)
+                return
 
     def fails_regardless(self, failed: Outcome, trial: Trial | None = None) -> bool:
         """Whether it fails even if a caller sets optional options, or calls other methods first."""
@@ -59,17 +72,17 @@ class Experiment:
         is_sound = failed.python_errors <= self.search.probe.python_errors
         return is_sound and self.run(loosened).fails_like(failed)
 
-    def fails_for_all_sizes(self, failed: Outcome) -> bool:
+    def fails_for_all_sizes(self, failed: Outcome, least: int = 1) -> bool:
         """The same, for all inputs of these ranks and this batch size, and with any optional ones."""
 
         def general(tensor: Input) -> Input:
             dims = tensor.dims and tuple(
                 dim if place == 0 and dim in (1, BATCH) else None for place, dim in enumerate(tensor.dims)
             )
-            return Input(dims, tensor.dtype if failed.code == "tensor-dtype" else None)
+            return Input(dims, tensor.dtype if failed.code == "tensor-dtype" else None, least=least)
 
         error = failed.failure and failed.failure.error
-        if error and error.in_broadcast and BATCH in (error.expected, error.actual):
+        if least == 1 and error and error.in_broadcast and BATCH in (error.expected, error.actual):
             # The batch is lined up with another dim, which would work only by the luck of a size of 1.
             return self.fails_regardless(failed)
         inputs = {name: general(tensor) for name, tensor in failed.trial.tensors.items()}
@@ -82,7 +95,7 @@ class Experiment:
     def needs_placeholder_set(self, failed: Outcome) -> bool:
         """Whether it fails for a default such as `vocab_size=-1`, which the caller is to replace."""
         options = self.subject.options
-        unset = {each.name: ANY for each in options if type(each.default) is int and each.default <= 0}
+        unset = {each.name: ANY for each in options if is_stand_in(each.default)}
         return bool(unset) and not self.run(failed.trial.with_options(unset)).fails_like(failed)
 
     def concrete(self, failed: Outcome) -> Outcome | None:
@@ -95,8 +108,8 @@ class Experiment:
         )
 
 
-def with_batch(trial: Trial, size: int) -> Trial:
-    batched = {name: each for name, each in trial.tensors.items() if each.dims and each.dims[0] == BATCH}
+def with_batch(trial: Trial, size: int, old: int | None = BATCH) -> Trial:
+    batched = {name: each for name, each in trial.tensors.items() if each.dims and each.dims[0] == old}
     return trial.with_inputs(
         {name: each._replace(dims=(size, *(each.dims or ())[1:])) for name, each in batched.items()}
     )

@@ -9,7 +9,7 @@ from shapecheck.checker.trials import intent, parameters
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.search import BATCH
-from shapecheck.checker.trials.trial import ANY
+from shapecheck.checker.trials.trial import ANY, Input
 
 
 def verdicts(experiment: Experiment) -> Iterator[Verdict]:
@@ -27,27 +27,65 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
         yield Verdict(base, f"{name} gets contiguous inputs with no dim of size 1")
     elif _needs_its_batch_size(experiment):
         yield Verdict(base, f"{name} gets a short last batch")
-    elif (
-        _involves_batch(base)
-        and (base.trial.cls or experiment.search.is_sure_of_ranks(base.trial))
-        and _fails_for_any_batch(experiment)
-        and not _may_take_one(experiment)
-        and experiment.run(with_batch(base.trial, 1)._replace(training=False)).passed
-    ):
+    elif _needs_batch_of_one(experiment):
         yield Verdict(base, f"{name} gets a batch of more than one")
     elif (
-        (len(base.trial.tensors) == 1 or experiment.search.is_sure_of_ranks(base.trial))
-        and _fails_for_any_batch(experiment)
-        and base.in_layer
+        base.in_layer
         and not experiment.subject.guessed
+        and (len(base.trial.tensors) == 1 or experiment.search.is_sure_of_ranks(base.trial))
+        and _fails_for_any_batch(experiment)
     ):
         yield Verdict(base, f"{name} gets a batch")
+    elif _needs_a_dim_of_one(experiment):
+        yield Verdict(base, f"{name} gets an input with no dim of size 1")
+
+
+def _needs_batch_of_one(experiment: Experiment) -> bool:
+    base = experiment.base
+    if not (base.trial.cls or experiment.search.is_sure_of_ranks(base.trial)) or base.rejects_input:
+        return False
+    if not experiment.run(with_batch(base.trial, 1)._replace(training=False)).passed or _may_take_one(
+        experiment
+    ):
+        return False
+    if _involves_batch(base) and _fails_for_any_batch(experiment):
+        return True
+    # The first dim of another method's input may count something else, as may one that meets a weight.
+    any_rank = dict.fromkeys(base.trial.tensors, Input((BATCH,), is_open=True))
+    is_batch = base.trial.function == "forward" and not base.in_layer
+    return is_batch and experiment.fails_regardless(base, base.trial.with_inputs(any_rank))
+
+
+def _needs_a_dim_of_one(experiment: Experiment) -> bool:
+    """Whether a module's own sum can broadcast only by luck, whatever the rank of its one input."""
+    base, search = experiment.base, experiment.search
+    is_own_sum = base.failure and base.failure.error.in_broadcast and base.trial.cls
+    if not (is_own_sum and len(base.trial.inputs) == 1 and base.trial.is_complete and base.trial.tensors):
+        return False
+    # An input that is indexed at once may be a list.
+    if base.ops[:1] == ["__getitem__"]:
+        return False
+    if not experiment.fails_for_all_sizes(base, least=2) or _is_our_guess(experiment, base):
+        return False
+    (name,) = base.trial.tensors
+    others = (
+        experiment.run(search.filled(search.probe, {name: rank})) for rank in search.ranks(name, search.probe)
+    )
+    return all(
+        other.status == "refused"
+        or other.python_errors
+        or (other.failed and experiment.fails_for_all_sizes(other, least=2))
+        for other in others
+    )
 
 
 def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:
     probe, first = experiment.search.probe, experiment.subject.first
+    has_defaults = not first.options and first.function == "forward"
+    if not (first.cls and (has_defaults or probe.in_layer or not experiment.subject.guessed)):
+        return
     stated = experiment.run(first._replace(device=probe.trial.device))
-    if not (first.cls and stated.fails_like(probe) and experiment.fails_regardless(stated)):
+    if not (stated.fails_like(probe) and experiment.fails_regardless(stated)):
         return
     # The file's own calls may pass other classes or functions for these, so that the defaults never serve.
     unstated = {each.name: ANY for each in experiment.subject.options if each.default is ANY}
@@ -56,10 +94,10 @@ def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:
         return
     if experiment.needs_placeholder_set(stated):
         return
-    if not first.options and first.function == "forward":
+    if has_defaults:
         scenario = f"{first.cls} is built with its defaults"
         yield Verdict(experiment.concrete(stated) or stated, scenario, "error")
-    elif probe.in_layer or not experiment.subject.guessed:
+    else:
         outcome = None if _is_our_guess(experiment, probe) else experiment.concrete(stated)
         if outcome:
             yield Verdict(outcome, f"it is built as {outcome.trial.construction()}")
@@ -83,7 +121,7 @@ def _is_our_guess(experiment: Experiment, failed: Outcome) -> bool:
                 old == got == parameters.WIDTH and wanted > 4 and re.search(rf"\b{wanted}\b", subject.text)
             )
             others = () if is_written_out else {old * wanted // got, old + wanted - got}
-            outcomes = (experiment.run(failed.trial.with_options({name: new})) for new in others if new > 0)
+            outcomes = (experiment.run(failed.trial.with_options({name: new})) for new in others if new > 1)
             if any(not outcome.fails_like(failed) for outcome in outcomes):
                 return True
     return False

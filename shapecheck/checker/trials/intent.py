@@ -15,13 +15,16 @@ from shapecheck.interpreter.values import Class
 from shapecheck.source import syntax
 from shapecheck.source.source import Source
 
-_HOST_LIBRARIES = re.compile(r"\b(np|numpy|cv2|Image|plt)\.|\.numpy\(\)")
+_HOST_LIBRARIES = re.compile(r"\b(np|numpy|cv2|Image|plt)\.(?!prod|pi|sqrt|log|inf|ceil|floor)|\.numpy\(\)")
+_MEDIA = re.compile(r"librosa|soundfile|cv2|PIL|skimage|scipy")
 _DATA_CODE = re.compile(r"__getitem__|Dataset\b|collate")
 _DATA_NAMES = re.compile(
     r"collate|transform(?!er)|augment|load|process|dataset|sampler|^test|setup|read|save", re.I
 )
 _DIFFERENTIATED_NAMES = re.compile(r"loss|dist|similar|norm|atten|penalty|diverg|entropy|score")
 _MOVES_IF_ASKED = re.compile(r"if [\w.]*cuda:\n\s+(\w+) = \1\.cuda\(\)")
+_OFFERS_CPU = re.compile(r"""else (torch\.device\()?["']cpu|["']--(no.|use.)?cuda["']""")
+_STRAY_CUDAS = 3
 _MOVERS = frozenset(("to", "cuda", "_apply"))
 
 
@@ -31,6 +34,7 @@ class Entry(NamedTuple):
     node: ast.FunctionDef
     cls: Class | None
     text: str
+    class_text: str
 
     @property
     def title(self) -> str:
@@ -39,6 +43,10 @@ class Entry(NamedTuple):
     @property
     def in_module(self) -> bool:
         return bool(self.cls and self.cls.hooks)
+
+    def holds_layer(self, name: str) -> bool:
+        """Whether a module's member, which is called, is one that it stores, and so not a method."""
+        return self.in_module and f"self.{name} = " in self.class_text
 
 
 class Entries:
@@ -52,9 +60,10 @@ class Entries:
     def _entries(self) -> Iterator[Entry]:
         for node in syntax.statements(self.top.source.tree.body):
             cls = self.top.ctx.classes.get(node) if isinstance(node, ast.ClassDef) else None
+            around = text_of(self.top.source, node) if cls else ""
             for member in cls.node.body if cls and cls.node else [node]:
                 if isinstance(member, ast.FunctionDef) and member.name != "__init__":
-                    yield Entry(member, cls, text_of(self.top.source, member))
+                    yield Entry(member, cls, text_of(self.top.source, member), around)
 
     def callers(self, entry: Entry) -> list[Entry]:
         name = entry.node.name
@@ -96,7 +105,7 @@ class Entries:
         # A class that moves what it needs is given tensors on the CPU, as is a function that gets `x.cpu()`.
         gets_cpu = re.compile(rf"\b{entry.node.name}\(.*\.cpu\(\)[,)]")
         callers_elsewhere = _project_files(self.top, f"{entry.node.name}(")
-        if _MOVES_IF_ASKED.search(self._around(entry)) or any(
+        if _MOVES_IF_ASKED.search(entry.class_text) or any(
             gets_cpu.search(each.text) for each in callers_elsewhere
         ):
             return False
@@ -109,32 +118,34 @@ class Entries:
             return False
         return "Tensor" in entry.text or ctx.finder.project_mentions(("cuda", "device"), ctx.also_read)
 
-    def follows_its_inputs(self, entry: Entry) -> bool:
-        """Whether it is meant for any device. A program that names `cuda` throughout is not."""
-        reads_device = re.search(
-            r"(?<!self)(?<!torch)(?<!args)(?<!opt)\.device\b", self._around(entry) or entry.text
-        )
+    def may_be_on_cpu(self, entry: Entry) -> bool:
+        """Whether code that names `cuda` is meant for any device. One that names it throughout is not."""
         text = self.top.source.text
-        return bool(reads_device) and "cuda" in text and not re.search(r"is_available|is_cuda|triton", text)
+        if "cuda" not in text or re.search(r"is_available|is_cuda|triton", text):
+            return False
+        if re.search(r"(?<!self)(?<!torch)(?<!args)(?<!opt)\.device\b", entry.class_text or entry.text):
+            return True
+        offers_cpu = (_OFFERS_CPU.search(each.text) for each in _project_files(self.top, "cuda"))
+        return entry.in_module and text.count("cuda") <= _STRAY_CUDAS and any(offers_cpu)
 
     def _only_helps_to_build(self, entry: Entry) -> bool:
         """A module is moved after its constructor has run."""
         call = f".{entry.node.name}("
         is_called_later = any(call in caller.text for caller in self.callers(entry))
-        if entry.node.name == "forward" or is_called_later or f"self{call}" not in self._around(entry):
+        if entry.node.name == "forward" or is_called_later or f"self{call}" not in entry.class_text:
             return False
         is_private = entry.node.name.startswith("_")
         definition = f"def {entry.node.name}("
         return is_private or all(definition in source.text for source in _project_files(self.top, call))
 
-    def _around(self, entry: Entry) -> str:
-        return text_of(self.top.source, entry.cls.node) if entry.cls and entry.cls.node else ""
-
     def _prepares_data(self, entry: Entry) -> bool:
-        around = self._around(entry) or self.top.source.text
-        return bool(
-            _DATA_NAMES.search(entry.title) or _HOST_LIBRARIES.search(entry.text) or _DATA_CODE.search(around)
+        around = entry.class_text or self.top.source.text
+        # NumPy is only a means in a function from tensors to tensors.
+        gives_tensor = re.search(r"-> (torch\.)?Tensor:|return torch\.", entry.text) and not _MEDIA.search(
+            self.top.source.text
         )
+        is_host_code = _HOST_LIBRARIES.search(entry.text) and not gives_tensor
+        return bool(_DATA_NAMES.search(entry.title) or is_host_code or _DATA_CODE.search(around))
 
 
 def moves_itself(cls: Class) -> bool:

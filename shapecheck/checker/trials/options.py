@@ -43,12 +43,16 @@ def options(experiment: Experiment) -> Iterator[Verdict]:
     settings, sizes, given = _changes(experiment)
     # What an option does to a mask shows only when there is one.
     is_sound = given and _run(experiment, given).passed
-    for group, background in [
-        *((each, given if is_sound else []) for each in settings),
-        (sizes, []),
-        (given, []),
-    ]:
-        singly = experiment.cost * len(group) <= limits.SINGLY_TRIED_STEPS
+    background = given if is_sound else []
+    rounds = [(each, background) for each in settings]
+    groups = [*rounds[:2], (sizes, []), (given, []), *rounds[2:]]
+    flags = next(filter(None, settings), [])
+    if flags and sizes and experiment.cost > limits.SINGLY_TRIED_STEPS / 2:
+        # One run can clear two groups.
+        is_clear = _run(experiment, [*flags, *sizes, *background]).passed
+        groups = [each for each in groups if not (is_clear and each[0] in (flags, sizes))]
+    for group, background in groups:
+        singly = group is not sizes and experiment.cost * len(group) <= limits.SINGLY_TRIED_STEPS
         for part in [[change] for change in group] if singly else [group]:
             for change in _culprits(experiment, part, background):
                 alone = _run(experiment, [change]).failed
@@ -71,21 +75,29 @@ def _changes(experiment: Experiment) -> tuple[list[list[Change]], list[Change], 
     listed = [(each, subject.value_of(each, base), False) for each in subject.options]
     listed += [(each, base.inputs.get(each.name, each.default), True) for each in subject.inputs]
     for each, value, of_call in listed:
-        if type(value) is bool and "pretrained" not in each.name:
-            flags[value].append(Change(each.name, value, not value, of_call))
+        if type(value) is bool:
+            if "pretrained" not in each.name and not _only_tunes_layers(each.name, subject.text):
+                flags[value].append(Change(each.name, value, not value, of_call))
         elif type(value) is int and value > 1 and not of_call and parameters.is_width(each.name):
             sizes.append(
                 Change(each.name, value, value + 1 if value == _RGB else value * next(factors), of_call)
             )
         elif value is None and of_call and _is_optional_tensor(each, subject.body):
             given.append(Change(each.name, value, Input(), of_call))
-        elif value is None or type(value) is str:
+        elif (value is None or type(value) is str) and not re.search(r"(\b|_)init", each.name):
             others = [other for other in parameters.compared_values(each, subject.text) if other != value]
             choices.append(
                 [Change(each.name, value, other, of_call) for other in others[: limits.CHOICES_TRIED]]
             )
     rounds = zip_longest(flags.values(), zip_longest(*choices), fillvalue=())
     return [[*flipped, *filter(None, chosen)] for flipped, chosen in rounds], sizes, given
+
+
+def _only_tunes_layers(flag: str, text: str) -> bool:
+    """As in `Linear(n, n, bias=flag)`. That changes nothing that a layer takes or gives."""
+    rest = re.sub(rf"\b(\w*bias|\w*affine|inplace) ?= ?(self\.)?{flag}\b", "", text)
+    uses = rf"(\b(if|not|and|or|else)|[=(,*+]) ?(self\.)?{flag}\b(?! ?[:=][^=])"
+    return rest != text and not re.search(uses, rest)
 
 
 def _is_optional_tensor(parameter: Parameter, body: str) -> bool:
@@ -113,7 +125,10 @@ def _run(experiment: Experiment, changes: Sequence[Change]) -> Outcome:
         else experiment.base.trial
     )
     trial = trial.with_options({each.name: each.new for each in changes if not each.of_call})
-    outcome = experiment.run(trial.with_inputs({each.name: each.new for each in changes if each.of_call}))
+    trial = trial.with_inputs({each.name: each.new for each in changes if each.of_call})
+    outcome = experiment.run(
+        trial, needs=0 if all(each.of_call for each in changes) else experiment.cost * 3 // 4
+    )
     return (
         outcome._replace(status="refused")
         if outcome.python_errors > experiment.base.python_errors
@@ -124,7 +139,7 @@ def _run(experiment: Experiment, changes: Sequence[Change]) -> Outcome:
 def _with_free_sizes(experiment: Experiment, changes: Sequence[Change]) -> Trial:
     """The sizes of the inputs may have to change with those of the module."""
     trial, inputs = experiment.base.trial, {}
-    stated = {each.old: each.new for each in changes if _sets_image_channels(experiment, each)}
+    stated = {each.old: each.new for each in changes if _sets_input_width(experiment, each)}
     for name, tensor in trial.tensors.items():
         needed = experiment.search.probe.shapes.get(name, Shape()).known_dims
         free = {*(each.old for each in changes if each.is_size), *needed}
@@ -133,17 +148,23 @@ def _with_free_sizes(experiment: Experiment, changes: Sequence[Change]) -> Trial
     return trial.with_inputs(inputs)
 
 
-def _sets_image_channels(experiment: Experiment, change: Change) -> bool:
-    """As `in_channels=3` does. With another value, the module has to take images with that many."""
+def _sets_input_width(experiment: Experiment, change: Change) -> bool:
+    """As `in_channels=3` does. With another value, the module has to take inputs with that many."""
     subject, trial = experiment.subject, experiment.base.trial
-    dims = [tensor.dims or () for tensor in trial.tensors.values()]
-    takes_rgb = len(dims) == 1 and len(dims[0]) > 3 and dims[0][1] == change.old == _RGB
+    if not (change.is_size and parameters.is_input_width(change.name) and len(trial.tensors) == 1):
+        return False
+    (tensor,) = trial.tensors.values()
+    dims = tensor.dims or ()
+    takes_rgb = len(dims) > 3 and dims[1] == change.old == _RGB
     rivals = [
         each
         for each in subject.options
-        if subject.value_of(each, trial) == _RGB and parameters.is_width(each.name)
+        if subject.value_of(each, trial) == change.old
+        and parameters.is_width(each.name)
+        and (takes_rgb or not re.fullmatch(r"out\w+|\w+_out", each.name))
     ]
-    return takes_rgb and parameters.is_input_width(change.name) and len(rivals) == 1
+    is_named_input = re.search(r"(^|_)in", change.name) and dims.count(change.old) == 1
+    return bool(takes_rgb or is_named_input) and len(rivals) == 1
 
 
 def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
@@ -162,7 +183,7 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     # The option may be the first to use an input, whose dtype we have only guessed.
     if failed.in_layer and failed.rejects_input and failed.code == "tensor-dtype":
         return
-    if _sets_image_channels(experiment, change):
+    if _sets_input_width(experiment, change):
         fails_always = experiment.fails_regardless(failed)
     else:
         fails_always = experiment.fails_for_all_sizes(failed) and not _takes_other_ranks(experiment, failed)
@@ -187,4 +208,19 @@ def _takes_other_ranks(experiment: Experiment, failed: Outcome) -> bool:
     ):
         return False
     unknown = failed.trial.with_inputs(dict.fromkeys(experiment.base.trial.tensors, ANY))
-    return not Search(experiment.runner, experiment.subject, unknown).best().fails_like(failed)
+    search = Search(experiment.runner, experiment.subject, unknown)
+    # Several inputs can have too many ranks between them to try.
+    unsure = [name for name in failed.inputs_behind(failed.operands) if search.ranks(name, search.probe)[1:]]
+    if unsure[1:] and not search.probe.fails_like(failed):
+        return True
+    other = search.best()
+    return not (other.fails_like(failed) or _has_lost_its_width(experiment, other))
+
+
+def _has_lost_its_width(experiment: Experiment, outcome: Outcome) -> bool:
+    """Whether an input passes only by broadcasting a last dim of 1, where the module was built for more."""
+    needed = {name: shape.tail[-1:] for name, shape in experiment.search.probe.shapes.items()}
+    return any(
+        (tensor.dims or ())[-1:] == (1,) and needed.get(name) == (parameters.WIDTH,)
+        for name, tensor in outcome.trial.tensors.items()
+    )

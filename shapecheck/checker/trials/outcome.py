@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from shapecheck.algebra.facets import CPU, CUDA, Device
@@ -12,6 +13,7 @@ from shapecheck.checker.trials.trial import Trial
 from shapecheck.findings import Finding
 from shapecheck.interpreter.frames import Site
 from shapecheck.interpreter.values import Value
+from shapecheck.tensors import layers
 from shapecheck.tensors.reporting import Failure, ancestors
 from shapecheck.tensors.values import Tensor
 
@@ -104,3 +106,22 @@ def mixes_devices(failure: object, inputs: Device = CUDA) -> bool:
     # A collective has one operand, and needs it on a GPU.
     needs_gpu = inputs is CUDA and failure.error.expected is CUDA
     return CPU in devices and (needs_gpu or any(each.type == "cuda" for each in devices))
+
+
+def needs_cpu(failure: object) -> bool:
+    """Whether an op such as `numpy` got a tensor on a GPU."""
+    if not isinstance(failure, Failure) or failure.is_refusal:
+        return False
+    return failure.error.expected is CPU and not mixes_devices(failure)
+
+
+def is_in_shared_layer(failure: object) -> bool:
+    """Whether another file's module makes a tensor on the CPU and fails on it. That file reports it, once."""
+    if not isinstance(failure, Failure):
+        return False
+    source = failure.frame.ctx.source
+    inner = takewhile(lambda frame: frame.source is not source, failure.frame.stack())
+    in_layer = any(not frame.source.internal and layers.is_layer(frame.receiver) for frame in inner)
+    on_cpu = [tensor for tensor, info in zip(failure.operands, failure.infos) if info.device is CPU]
+    sites = (getattr(tensor.origin, "site", None) for tensor in ancestors(on_cpu))
+    return in_layer and not any(site and site[0] is source for site in sites)

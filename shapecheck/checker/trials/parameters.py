@@ -20,7 +20,7 @@ from shapecheck.source.source import Source, parse
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 WIDTH = 64
-_DEPTH = r"depths?|(n|num|nb)_?\w*(layers?|blocks?|repeats|stacks)|layers|nlayers?|\w+_(depth|layers)"
+_DEPTH = r"depths?|(n|num|nb)_?\w*(layers?|blocks?|repeats|stacks)|layers|levels|nlayers?|\w+_(depth|layers)"
 _HEADS = r"\w*heads?(_num)?|head_\w*num|h"
 _IMAGE_SIZE = r"(img|image|im|sample)_?(size|res\w*)|resolution"
 _WIDTH = (
@@ -51,6 +51,7 @@ _GUESSES: Sequence[tuple[str, object]] = (
 _TENSOR_METHODS = (
     r"size\(|dim\(|view|unsqueeze|permute|contiguous|device\b|to\(|float\(|long\(|detach|clone|masked_fill"
     r"|expand|type_as|new_|is_cuda|numel|pow\(|t\(\)|unbind|chunk|softmax|sigmoid|topk|bool\("
+    r"|(exp|log|sqrt|abs|clamp|div|mul|mm|matmul|gather|scatter|cpu|numpy|type|norm)_?\("
     r"|\w+\([^()]*\b(keep)?dim ?="
 )
 # The functions of torch whose first argument is not a tensor.
@@ -58,6 +59,7 @@ _FACTORIES = (
     r"zeros|ones|empty|full|eye|randn?|randint|randperm|arange|linspace|tensor|as_tensor|from_numpy|device"
     r"|load|\w*Tensor|Size|manual_seed|is_tensor|[fi]info|(hann|hamming)_window|cuda\.\w+"
 )
+_TAKE_TWO = r"matmul|b?mm|\w+_loss|\w*cross_entropy\w*|cosine_similarity|cdist|grid_sample"
 _NO_DIMS = frozenset(("int", "float", "optional", "Tensor", "None", "*"))
 
 
@@ -120,7 +122,8 @@ def is_width(name: str) -> bool:
 def is_input_width(name: str) -> bool:
     return bool(
         re.fullmatch(
-            r"(in|input|img|image)_?(ch\w*|features|dim|planes)|(n|num)_?channels|channels", _last(name)
+            r"(in|input|img|image)_?(ch\w*|features|dim|planes)|d(im)?_in|(n|num)_?channels|channels",
+            _last(name),
         )
     )
 
@@ -138,8 +141,9 @@ def guess(parameter: Parameter, text: str) -> object:
         r"(?i)(\w+\.)?(list|tuple|seq|dict)", annotation
     )
     word = name.rpartition(".")[2]
-    if is_image_size(name) and re.match(r"(?i)(\w+\.)?tuple\[int, int\]", annotation):
-        return 224, 224
+    if ints := re.match(r"(?i)(\w+\.)?tuple\[(int(, int)+)\]", annotation):
+        side = 224 if is_image_size(name) else guess(parameter._replace(annotation="int"), "")
+        return (side,) * ints[2].count("int")
     if re.fullmatch(_WIDTHS, _last(name)) and re.fullmatch(
         r"(?i)(\w+\.)?(list|sequence)\[int\]|tuple\[int, \.\.\.\]", annotation
     ):
@@ -206,8 +210,9 @@ def _shapes_in(text: str) -> list[list[int | str]]:
 def is_object(name: str, text: str) -> bool:
     """Whether code calls an argument, reads its attributes or takes it apart."""
     used = rf"""(?<!\w){name}(\(|\[(["']|-?\d+\]))|(?<![\w.]){name}\.(?!shape)\w"""
-    iterated = rf"(len\(|[(\s]\*\*?|enumerate\(|zip\(|for .* in |, \w+ = ){name}\b(?![.\[])"
-    return bool(re.search(f"{used}|{iterated}", text))
+    iterated = rf"(len\(|[(\s]\*\*?|enumerate\(|zip\(|for .* in ){name}\b(?![.\[])"
+    unpacked = rf"(?m)^[ \w,]+, \w+ = {name}$"
+    return bool(re.search(f"{used}|{iterated}", text) or re.search(unpacked, text))
 
 
 def is_tensor(parameter: Parameter, text: str) -> bool:
@@ -217,6 +222,7 @@ def is_tensor(parameter: Parameter, text: str) -> bool:
             re.fullmatch(r"(\w+\.)?(Optional\[)?'?(\w+\.)*\w*Tensor'?\]?( \| None)?", parameter.annotation)
         )
     name = re.escape(parameter.name)
-    by_method = rf"(?<![\w.]){name}(\[[^\n]*?\])?\.({_TENSOR_METHODS})"
+    by_method = rf"(?<![\w.]){name}(\[[^\n\x22']*?\])?\.({_TENSOR_METHODS})"
     given = rf"(\b(torch|F|th)\.(?!({_FACTORIES})\()[\w.]+|\brearrange)\([(\[]?{name} ?[,)\]]"
-    return bool(re.search(f"{by_method}|{given}", text))
+    second = rf"\b(torch|F|th)\.({_TAKE_TWO})\([\w.]+, {name} ?[,)]"
+    return bool(re.search(f"{by_method}|{given}|{second}", text))

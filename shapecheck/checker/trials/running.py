@@ -9,7 +9,7 @@ from typing import Any
 from shapecheck import limits
 from shapecheck.algebra.dtypes import ANY_DTYPE, FLOAT32
 from shapecheck.algebra.facets import device
-from shapecheck.algebra.shapes import Shape
+from shapecheck.algebra.shapes import Run, Shape
 from shapecheck.algebra.sizes import fresh
 from shapecheck.algebra.tensor import CONTIGUOUS, TensorInfo
 from shapecheck.checker.top_level import contained
@@ -22,8 +22,9 @@ from shapecheck.interpreter.observer import Observer
 from shapecheck.interpreter.semantics import attributes, calls, expressions, flow, subscripts
 from shapecheck.interpreter.values import MISSING, Class, Dict, Instance, List, Unknown, Value, external
 from shapecheck.rules.core.modes import Modes
+from shapecheck.source import syntax
 from shapecheck.source.source import Source, parse
-from shapecheck.tensors import ops
+from shapecheck.tensors import layers, ops
 from shapecheck.tensors.reporting import Failure
 from shapecheck.tensors.state import modes_of, set_modes, state_of
 from shapecheck.tensors.values import Tensor
@@ -44,6 +45,7 @@ class _Tracer(Observer):
         self.outer = outer
         self.stops = trial.is_concrete
         self.is_thorough = trial.any_state
+        self.differentiates = trial.backward
         self.findings_seen = len(f.ctx.findings)
 
     def entered(self, f: Frame) -> None:
@@ -55,6 +57,16 @@ class _Tracer(Observer):
         if self.is_thorough or f.source.internal or not f.function or f.function.name != "__init__":
             return None
         return f.source.derive(_without_initializers, f.function.node)
+
+    def assigned(self, f: Frame, target: ast.Name | ast.Attribute, value: Value) -> None:
+        """What an unseen submodule gives is a tensor that requires grad, if it is scaled in place."""
+        call = getattr(f.statement, "value", None)
+        if not (self.differentiates and type(value) is Unknown and isinstance(call, ast.Call)):
+            return
+        is_submodule = layers.is_layer(f.receiver) and syntax.dotted_name(call.func).startswith("self.")
+        if is_submodule and re.search(rf" {re.escape(syntax.dotted_name(target))} [*/]= ", f.source.text):
+            info = TensorInfo.unknown().but(dtype=FLOAT32, grad=False, leaf=True)
+            f.ctx.knowledge.learn(value, _requiring_grad(f, Tensor(info)))
 
     def op_applied(self, f: Frame, name: str, args: Any, kwargs: Any, result: Any) -> None:
         new = f.ctx.findings[self.findings_seen :]
@@ -74,11 +86,12 @@ def _without_initializers(source: Source, node: ast.FunctionDef) -> list[ast.stm
     return [statement for statement in node.body if not initializes(statement)]
 
 
-def _resetters(module: Instance) -> set[ast.AST]:
-    """The methods that make a working module anew. No caller has to run them first."""
+def _not_run_first(module: Instance, called: str) -> set[ast.AST]:
+    """The method that is called, and those that make a working module anew."""
     bases = module.cls.mro if type(module.cls) is Class else ()
     methods = (member for base in bases if type(base) is Class and base.node for member in base.node.body)
-    return {each for each in methods if re.match(r"_?(reset|update|resize|prune)", getattr(each, "name", ""))}
+    pattern = rf"_?(reset|update|resize|prune)|{called}$"
+    return {each for each in methods if re.match(pattern, getattr(each, "name", ""))}
 
 
 class Runner:
@@ -104,8 +117,11 @@ class Runner:
             self._top_ups -= 1
             self.steps = limits.TRIAL_STEPS
 
-    def run(self, trial: Trial) -> Outcome:
+    def run(self, trial: Trial, needs: int = 0) -> Outcome:
+        """It is not begun if fewer steps are left than it `needs`."""
         key = repr(trial)
+        if key not in self._outcomes and self.steps < needs:
+            return Outcome(trial, "unknown")
         if key not in self._outcomes:
             try:
                 self._outcomes[key] = self._run(trial)
@@ -151,7 +167,9 @@ class Runner:
     def _build(self, trial: Trial) -> Outcome:
         """Leaves the heap as it is after the module was built and moved."""
         heap = self.top.ctx.heap
-        key = repr((trial.options, trial.device, trial.dtype, trial.training, trial.any_state))
+        key = repr(
+            (trial.options, trial.device, trial.dtype, trial.training, trial.any_state and trial.function)
+        )
         if key not in self._built:
             plain = trial._replace(device="", dtype=None, training=True)
             if trial == plain:
@@ -184,7 +202,10 @@ class Runner:
             module = calls.call(f, self.callee, (), arguments)
             if trial.any_state and type(module) is Instance:
                 forget_mutable_fields(
-                    f, module, during_init=f.ctx.called | _resetters(module), keep_facets=True
+                    f,
+                    module,
+                    during_init=f.ctx.called | _not_run_first(module, trial.function),
+                    keep_facets=True,
                 )
                 calls.call(f, attributes.get(f, module, "train"), (), {})
         finally:
@@ -269,10 +290,15 @@ class Runner:
 
     def _tensor(self, trial: Trial, tensor: Input) -> Value:
         f, dtype = self.top, trial.dtype_of(tensor) or ANY_DTYPE
-        sizes = (fresh(minimum=1) if dim is None else dim for dim in tensor.dims or ())
-        shape = Shape.unknown() if tensor.dims is None else Shape(sizes)
+        sizes = (fresh(minimum=tensor.least) if dim is None else dim for dim in tensor.dims or ())
+        shape = Shape.unknown() if tensor.dims is None else Shape(sizes, Run() if tensor.is_open else None)
         place = device("cpu" if tensor.stays_on_cpu else trial.device)
         value: Value = Tensor(TensorInfo(shape, dtype, place, grad=False, leaf=True, strides=CONTIGUOUS))
-        for method in ("requires_grad_", "clone") if trial.backward and dtype is FLOAT32 else ():
-            value = calls.call(f, attributes.get(f, value, method), (), {})
-        return value
+        return _requiring_grad(f, value) if trial.backward and dtype is FLOAT32 else value
+
+
+def _requiring_grad(f: Frame, value: Value) -> Value:
+    """As what an earlier layer gives."""
+    for method in ("requires_grad_", "clone"):
+        value = calls.call(f, attributes.get(f, value, method), (), {})
+    return value

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, permutations
 
 from shapecheck import limits
 from shapecheck.algebra.compare import substitute
@@ -26,10 +26,12 @@ from shapecheck.interpreter.values import Unknown
 BATCH, LENGTH = 5, 6
 _SIDES = (96, 224, 32, 28, 256)
 _LENGTHS = (LENGTH, 96, 4096)
+_LONG, _TOO_SHORT = 16_000, r"reflect|has a window of"
 _INDICES = (
     r"\w*(ids?|idx|index|indices|tokens?|labels?|lengths?|lens|positions?)|text|edges?|\w*senders|receivers"
 )
 _IMAGES = r"(?i)2d|im(g|age)|pixel|interpolate|\b(h, ?w|height)\b"
+_NUMBERS = r"\w*(range|temperature|eps|threshold|factor|logit_scale)"
 _ONE_EACH = r"t|ts|\w*(time|times|timesteps?|sigmas?|levels?|lengths?|lens|labels?)"
 
 
@@ -40,7 +42,7 @@ class Search:
         self.runner = runner
         self.subject = subject
         self.probe = runner.run(trial)
-        required = [each.name for each in subject.inputs if each.is_required]
+        required = [each.name for each in subject.inputs if each.name in trial.inputs]
         self._documented = parameters.documented_shapes(required, subject.documentation())
 
     def best(self) -> Outcome:
@@ -77,6 +79,7 @@ class Search:
                 dtype = known.dtype or _dtype_for(name)
                 rank = ranks.get(name, self.ranks(name, outcome)[0])
                 typical = self._typical(rank, name in outcome.batched, dtype, scale)
+                typical = (1,) if rank == 1 and re.fullmatch(_NUMBERS, name) else typical
                 typical = _as_documented(self._documented.get(name, []), typical, named)
                 dims = _concrete(outcome.shapes.get(name, Shape.unknown()), typical, chosen)
                 inputs[name] = known._replace(dims=dims, dtype=dtype)
@@ -88,7 +91,7 @@ class Search:
         least = len(shape.known_dims)
         if not shape.run or name in outcome.batched:
             return [outcome.batched.get(name, least)]
-        if re.fullmatch(_ONE_EACH, name):
+        if re.fullmatch(_ONE_EACH, name) or re.fullmatch(_NUMBERS, name):
             usual: tuple[int, ...] = (1, 2, 3)
         elif _dtype_for(name) is not FLOAT32:
             usual = (2, 1, 3, 4)
@@ -117,8 +120,10 @@ class Search:
         parameter = next(each for each in self.subject.inputs if each.name == name)
         if parameters.is_tensor(parameter, self.subject.body):
             return True
+        if name.endswith(("device", "dtype")):
+            return False
         value = outcome.arguments.get(name)
-        if parameter.annotation or type(value) is not Unknown or value.size is not None:
+        if parameter.annotation not in ("", "Any") or type(value) is not Unknown or value.size is not None:
             return False
         is_number = value.test is not None or parameters.guess(parameter, "") is not ANY
         return name in outcome.shapes or not (is_number or parameters.is_object(name, self.subject.body))
@@ -151,25 +156,60 @@ class Search:
             changes[:0] = [dict.fromkeys(alike, rank) for rank in shared if rank < 5 and alike[1:]]
         dtypes = {name: Input(dtype=tensor.dtype) for name, tensor in trial.tensors.items()}
         typed = probe._replace(trial=probe.trial.with_inputs(dtypes))
-        yield from self._resized(failed)
+        resized = self._resized(failed)
+        yield from islice(resized, 2)
+        if failed.status == "refused":
+            yield from _made_alike(failed)
         yield from (self.filled(typed, ranks | change) for change in changes)
+        yield from resized
         yield from (self.filled(typed, ranks, scale) for scale in range(1, len(_SIDES)))
 
     def _resized(self, failed: Outcome) -> Iterator[Trial]:
-        """Gives a made-up size the value that it clashed with, starting with the last dims."""
+        """Gives a made-up size the value that ends the clash, if the size that clashed grows with it."""
         error = failed.failure.error if failed.failure else None
         sides = [
-            side
+            int(side)
             for side in ((error.expected, error.actual) if error else ())
             if isinstance(side, int) and side > 0
         ]
-        for name in failed.inputs_behind(failed.operands) if len(sides) == 2 else ():
-            tensor, needed = failed.trial.tensors[name], self.probe.shapes.get(name, Shape()).known_dims
-            batch, *dims = tensor.dims or (0,)
-            for old in dict.fromkeys(dim for dim in reversed(dims) if dim in sides and dim not in needed):
-                new = int(sum(sides) - old)
-                resized = (batch, *(new if dim == old else dim for dim in dims))
-                yield failed.trial.with_inputs({name: tensor._replace(dims=resized)})
+        free = [
+            (name, old)
+            for name in failed.inputs_behind(failed.operands)
+            for old in dict.fromkeys(reversed((failed.trial.tensors[name].dims or ())[1:]))
+            if old and old not in self.probe.shapes.get(name, Shape()).known_dims
+        ]
+        if error and re.search(_TOO_SHORT, str(error)):
+            changes = [
+                (name, old, _LONG) for name, old in free[:1] if len(failed.trial.tensors[name].dims or ()) < 4
+            ]
+        elif len(sides) == 2:
+            changes = [(name, old, sum(sides) - old) for name, old in free if old in sides]
+            changes += [(name, old, new) for name, old in free for new in _scaled(failed, name, old, *sides)]
+        else:
+            return
+        tensors = failed.trial.tensors
+        for name, old, new in changes:
+            batch, *dims = tensors[name].dims or (0,)
+            resized = (batch, *(new if dim == old else dim for dim in dims))
+            twins = [other for other in tensors if tensors[other].dims == tensors[name].dims]
+            for group in [twins, [name]] if twins[1:] and new != _LONG else [twins]:
+                yield failed.trial.with_inputs({each: tensors[each]._replace(dims=resized) for each in group})
+
+
+def _scaled(failed: Outcome, name: str, old: int, wanted: int, got: int) -> list[int]:
+    """As for a layer that takes a flattened image, or two inputs side by side."""
+    times = (failed.trial.tensors[name].dims or ()).count(old)
+    scaled = old * (wanted / got) ** (1 / times)
+    sizes = [round(scaled)] if abs(scaled - round(scaled)) < 1e-6 else []
+    sizes += [old + wanted - got] if times == 1 and len(failed.trial.tensors) > 1 else []
+    return [size for size in sizes if size > 1] if failed.in_layer else []
+
+
+def _made_alike(failed: Outcome) -> Iterator[Trial]:
+    """Code often insists that two inputs have one shape."""
+    tensors = failed.trial.tensors
+    for one, other in permutations(failed.inputs_behind(failed.operands)[:2], 2):
+        yield failed.trial.with_inputs({one: tensors[one]._replace(dims=tensors[other].dims)})
 
 
 def _ranks_of(trial: Trial) -> dict[str, int]:

@@ -44,11 +44,11 @@ class Subject(NamedTuple):
         return [side for side in sides if type(side) is int]
 
     def documentation(self) -> str:
-        """The docstring, the comments and the checks of the function that is called."""
+        """The comments, the checks and the docstring, less its examples, of the function that is called."""
         docstring = re.search(r"(?s)(['\"]{3}).*?\1", self.body)
         return "\n".join(
             [
-                docstring[0] if docstring else "",
+                re.sub(r".*= torch\..*", "", docstring[0]) if docstring else "",
                 *re.findall(r"#.*|CHECK_SHAPE\(.*|(?:raise|assert) .*", self.body),
             ]
         )
@@ -70,11 +70,13 @@ class Subject(NamedTuple):
         )
 
 
-def _fewer(depth: object) -> object:
+def _fewer(depth: object, most: int = _SHALLOW) -> object:
     if isinstance(depth, (tuple, list)):
-        return type(depth)(map(_fewer, depth))
+        # One stage keeps a second block, which is often built differently from the first.
+        kept = min(1, len(depth) - 1)
+        return type(depth)(_fewer(each, _SHALLOW if place == kept else 1) for place, each in enumerate(depth))
     # A larger number is rather a model's name, as in ResNet-50, or a width.
-    return _SHALLOW if type(depth) is int and _SHALLOW < depth <= _DEEPEST else depth
+    return most if type(depth) is int and most < depth <= _DEEPEST else depth
 
 
 def of_function(source: Source, node: Definition) -> Subject:

@@ -10,11 +10,16 @@ from shapecheck.algebra.dtypes import BOOL, FLOAT32, INT64, DType
 
 
 class Input(NamedTuple):
-    """A made-up tensor. None stands for any rank, any size or any dtype."""
+    """A made-up tensor. None stands for any rank, any size from `least` up, or any dtype.
+
+    With `is_open`, any number of further dims follow.
+    """
 
     dims: tuple[int | None, ...] | None = None
     dtype: DType | None = None
     stays_on_cpu: bool = False
+    least: int = 1
+    is_open: bool = False
 
     def __str__(self) -> str:
         return f"{self.dtype or FLOAT32}[{', '.join(str(dim or '_') for dim in self.dims or ())}]"
@@ -51,6 +56,7 @@ class Trial(NamedTuple):
     dtype: what the module and its floating inputs are converted to.
     backward: whether the inputs require grad, and a backward pass follows.
     any_state: whether the module's other methods may have changed it before the call.
+    expectation: what the script asserts of the `result`.
     """
 
     cls: str
@@ -65,6 +71,7 @@ class Trial(NamedTuple):
     backward: bool = False
     any_state: bool = False
     is_module: bool = True
+    expectation: str = ""
 
     def with_options(self, options: Arguments) -> Trial:
         return self._replace(options={**self.options, **options})
@@ -84,9 +91,9 @@ class Trial(NamedTuple):
     @property
     def is_concrete(self) -> bool:
         """Whether a run has nothing to learn of the inputs."""
-        shapes = (tensor.dims for tensor in self.tensors.values())
         return ANY not in self.inputs.values() and all(
-            dims is not None and None not in dims for dims in shapes
+            each.dims is not None and None not in each.dims and not each.is_open
+            for each in self.tensors.values()
         )
 
     def construction(self) -> str:
@@ -123,6 +130,7 @@ class Trial(NamedTuple):
         if self.autocast:
             lines.append(f"with torch.autocast({self.device!r}, torch.{self.autocast}):")
         lines += ["    " * bool(self.autocast) + call for call in calls]
+        lines += [f"assert {self.expectation}"] * bool(self.expectation)
         return "\n".join([*lines, *["result.sum().backward()"] * self.backward, ""])
 
     def dtype_of(self, tensor: Input) -> DType | None:

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 
 from shapecheck.algebra.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATING
 from shapecheck.algebra.facets import CPU
-from shapecheck.checker.trials import intent
+from shapecheck.checker.trials import intent, parameters
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
-from shapecheck.checker.trials.outcome import Outcome, mixes_devices
+from shapecheck.checker.trials.outcome import Outcome, is_in_shared_layer, mixes_devices, needs_cpu
 from shapecheck.checker.trials.search import BATCH, LENGTH
 from shapecheck.checker.trials.trial import Carried, Input, Trial
+from shapecheck.interpreter.values import Unknown
 from shapecheck.tensors.values import INFO, Tensor
 
 _CACHE = r"\w*(cache|past|mems?|state|hidden)\w*"
 _READS_BOTH_SIDES = r"\b(h|height)\w*, (w|width)\w*\b[^\n=]*= .*\.(shape|size)"
+_TAKES_ROOT = r"\b(int|round)\(.*(sqrt\(|pow\(|\*\* ?(0?\.5|\(1))"
 _CHANGES_IN_PLACE = r"\w\]? [-+*/]= |\.[a-z]\w*[a-z]_\(|inplace=True|\] = "
 # Code that converts `weight.data` picks its layers, and leaves the others in float32 on purpose.
 _CONVERTS_TO_HALF = r"(?<!\.data)\.(half|bfloat16)\(\)"
@@ -38,10 +40,20 @@ _MASKS = ((BATCH, None), (BATCH, None, None), (BATCH, None, None, None), (LENGTH
 
 
 def on_a_gpu(experiment: Experiment, trial: Trial | None = None, scenario: str = "") -> Iterator[Verdict]:
-    """`trial` passes on the CPU."""
+    """`trial` gets further on the CPU. It may fail later, for another reason."""
     trial = trial or experiment.base.trial
-    failed = experiment.run(trial._replace(device="cuda")) if experiment.may_be_on_gpu else None
-    if not (failed and mixes_devices(failed.failure)) or intent.sets_default_device(experiment.runner.top):
+    if not experiment.may_be_on_gpu:
+        return
+    failed = experiment.run(trial._replace(device="cuda"))
+    # Whether an input is meant to be turned into an array is decided where no shapes are needed.
+    is_misplaced = mixes_devices(failed.failure) or (bool(trial.cls) and needs_cpu(failed.failure))
+    if (
+        not is_misplaced
+        or is_in_shared_layer(failed.failure)
+        or intent.sets_default_device(experiment.runner.top)
+    ):
+        return
+    if experiment.run(trial._replace(device="cpu")).fails_like(failed):
         return
     # An input such as a list of lengths may be meant to stay on the CPU.
     on_gpu = failed.inputs_behind(
@@ -52,25 +64,27 @@ def on_a_gpu(experiment: Experiment, trial: Trial | None = None, scenario: str =
         for name in list(trial.tensors)[1:]
         if name in on_gpu
     }
-    if not (left and experiment.run(failed.trial.with_inputs(left)).passed) and experiment.fails_regardless(
-        failed
-    ):
+    may_stay = left and experiment.run(failed.trial.with_inputs(left)).code != "tensor-device"
+    if not may_stay and experiment.fails_regardless(failed):
         place = "is on a GPU" if trial.function == "forward" else "gets tensors on a GPU"
         yield Verdict(failed, f"{experiment.name} {place}{scenario}")
 
 
-def batch_of_one(experiment: Experiment) -> Iterator[Verdict]:
-    # Code that removes dim 0 by name may be meant for a batch of one, and for more dims than we gave it.
-    may_expect_one = ".squeeze(0)" in experiment.subject.body and not experiment.search.is_sure_of_ranks(
-        experiment.base.trial
-    )
-    if "squeeze" in experiment.base.ops and not may_expect_one:
-        # In training, a batch norm rightly refuses a batch of one.
-        control = experiment.base.trial._replace(training=False)
-        failed = experiment.run(with_batch(control, 1))
-        is_squeezed = failed.failed and failed.comes_from("squeeze")
-        if is_squeezed and experiment.run(control).passed and experiment.fails_for_all_sizes(failed):
-            yield Verdict(failed, f"{experiment.name} gets a batch of one")
+def other_batch(experiment: Experiment) -> Iterator[Verdict]:
+    """The search may have passed only with the very batch size that a layer insists on."""
+    trial = experiment.base.trial
+    firsts = {each.dims[0] for each in trial.tensors.values() if each.dims}
+    if not trial.cls or len(firsts) != 1 or (size := firsts.pop()) in (BATCH, 1, None):
+        return
+    failed = experiment.run(with_batch(trial, BATCH, size))
+    if not (failed.failed and failed.finding and experiment.fails_for_all_sizes(failed)):
+        return
+    options = (each for each in experiment.subject.options if each.name.endswith("batch_size"))
+    if any(experiment.subject.value_of(each, trial) == size for each in options):
+        if intent.has_short_batches(experiment.runner.top):
+            yield Verdict(failed, f"{experiment.name} gets a short last batch")
+    elif failed.in_layer and "batch" in failed.finding.message:
+        yield Verdict(failed, f"{experiment.name} gets a batch of other than {size}")
 
 
 def masks(experiment: Experiment) -> Iterator[Verdict]:
@@ -143,6 +157,40 @@ def not_square(experiment: Experiment) -> Iterator[Verdict]:
             yield Verdict(failed, f"{experiment.name} gets an image that is not square")
 
 
+def oblong_option(experiment: Experiment) -> Iterator[Verdict]:
+    """For a module that takes the image's size side by side, and yet takes a root to find a side."""
+    subject, trial = experiment.subject, experiment.base.trial
+    if not re.search(_TAKES_ROOT, subject.text):
+        return
+    for each in filter(lambda each: parameters.is_image_size(each.name), subject.options):
+        side = subject.value_of(each, trial)
+        rank = max((len(tensor.dims or ()) for tensor in trial.tensors.values()), default=0)
+        if type(side) is int and rank > 3 and re.search(r"(?i)tuple|sequence", each.annotation):
+            rest = [side] * (rank - 3)
+            failed, turned = (
+                experiment.run(_with_sides(trial, sides).with_options({each.name: (*rest, 2 * side)}))
+                for sides in ((*rest, 2 * side), (2 * side, *rest))
+            )
+            doubled = (2 * side,) * (rank - 2)
+            control = _with_sides(trial, doubled).with_options({each.name: doubled})
+            if (
+                failed.failed
+                and not turned.passed
+                and experiment.run(control).passed
+                and experiment.fails_regardless(failed)
+            ):
+                yield Verdict(
+                    failed, f"{experiment.name} is built with {each.name}={failed.trial.options[each.name]}"
+                )
+
+
+def _with_sides(trial: Trial, sides: tuple[int, ...]) -> Trial:
+    images = {name: each for name, each in trial.tensors.items() if len(each.dims or ()) == len(sides) + 2}
+    return trial.with_inputs(
+        {name: each._replace(dims=(*(each.dims or ())[:2], *sides)) for name, each in images.items()}
+    )
+
+
 def half_precision(experiment: Experiment) -> Iterator[Verdict]:
     """For a file that converts to half precision, or code that tests for it."""
     text = experiment.runner.top.source.text
@@ -166,6 +214,14 @@ def autocast(experiment: Experiment) -> Iterator[Verdict]:
         failed = experiment.run(
             base.trial.with_inputs(masks)._replace(autocast=FLOAT16 if fills else BFLOAT16)
         )
+        if failed.passed and not (fills or "autocast(" in subject.text or experiment.name.startswith("_")):
+            # What an earlier layer gives under autocast is in half precision.
+            halves = {
+                name: each._replace(dtype=FLOAT16)
+                for name, each in base.trial.tensors.items()
+                if each.dtype is FLOAT32
+            }
+            failed = experiment.run(base.trial.with_inputs(halves)._replace(autocast=FLOAT16))
         mixes = {FLOAT32, failed.trial.autocast} <= {info.dtype for info in failed.infos}
         overflows = failed.finding and "cannot store" in failed.finding.message
         is_finding = (
@@ -185,7 +241,8 @@ def backward(experiment: Experiment) -> Iterator[Verdict]:
     """An in-place op may overwrite what the backward pass needs."""
     body = experiment.subject.body
     result = experiment.base.result
-    is_floating = type(result) is Tensor and result.cells[INFO].dtype.within(FLOATING)
+    result = result.array if type(result) is Unknown else result
+    is_floating = type(result) is Tensor and not result.cells[INFO].dtype.outside(FLOATING)
     if is_floating and re.search(_CHANGES_IN_PLACE, body) and intent.is_differentiated(experiment.subject):
         failed = experiment.run(experiment.base.trial._replace(backward=True))
         is_overwritten = failed.finding and "changed in place" in failed.finding.message

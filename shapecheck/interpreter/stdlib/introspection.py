@@ -99,6 +99,9 @@ def _unwrap(f: Frame, function: Value) -> Value:
     )
 
 
+# These only look at a function, which code that we do not see might call.
+for _name in ("getfile", "getsourcefile", "getsource", "getdoc", "getmodule"):
+    native(f"inspect.{_name}")(lambda f, value: Unknown())
 native("inspect.isclass")(lambda f, value: objects.is_instance(f, value, type))
 native("inspect.isfunction")(
     lambda f, value: Unknown(bool) if type(value) is Unknown else type(value) is Function
