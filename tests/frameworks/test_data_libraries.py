@@ -154,3 +154,44 @@ def test_the_batches_of_an_unknown_dataset_are_on_the_cpu():
             model(y.cuda())
             model(x)  # E: tensor-device
     """)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "plt.imshow(out.detach().permute(1, 2, 0)), plt.plot([0, 1], out.detach()[0, 0, :2], 'r-')",
+        "plt.imshow(out[0])  # E: tensor-grad",
+        "plt.plot([out.sum(), out.sum()])  # E: tensor-grad",
+        "plt.imshow(out.detach())  # E: tensor-shape but got [3, 8, 8]",
+    ],
+)
+def test_matplotlib_draws_arrays(call):
+    beside(
+        "matplotlib",
+        f"""
+        import matplotlib
+        matplotlib.use("agg")
+        import matplotlib.pyplot as plt
+        out = torch.ones(3, 8, 8, requires_grad=True)
+        {call}
+    """,
+    )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "metrics.r2_score(targets, out.detach()), metrics.roc_auc_score([0, 1, 0, 1], y_score=out.tolist())",
+        "metrics.mean_squared_error(targets, out)  # E: tensor-grad",
+        "metrics.accuracy_score(targets[1:], out.detach())  # E: tensor-shape as many predictions",
+    ],
+)
+def test_scikit_learns_metrics_take_arrays(call):
+    beside(
+        "sklearn",
+        f"""
+        from sklearn import metrics
+        targets, out = torch.ones(4), torch.ones(4, requires_grad=True)
+        {call}
+    """,
+    )
