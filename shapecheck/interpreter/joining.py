@@ -30,9 +30,9 @@ from shapecheck.interpreter.values import (
     Spread,
     Test,
     Unknown,
+    Vague,
     Value,
     alternatives,
-    any_items,
     as_items,
     contents,
 )
@@ -204,6 +204,9 @@ def _join_dims(a: AnyDim, b: AnyDim) -> AnyDim:
 
 def concatenate(*parts: Items) -> Items:
     if sum(map(len, parts)) > limits.MAX_ITEMS:
-        return any_items()
+        total = sum(entry.count if type(entry) is Spread else 1 for part in parts for entry in part)
+        kinds = {getattr(item, "kind", type(item)) for part in parts for item in elements(part)}
+        are_numbers = kinds <= {int, float, Number}
+        return Vague((Spread(Unknown(Number if are_numbers else None), count=total),))
     entries = (*parts[0], *parts[1]) if len(parts) == 2 else tuple(chain.from_iterable(parts))
     return entries if all(type(part) is tuple for part in parts) else as_items(entries)

@@ -86,3 +86,22 @@ def test_a_border_makes_an_image_larger():
         odd = torch.from_numpy(numpy.array(ImageOps.expand(image, border=(0, 0, 1, 4), fill=0)))
     """,
     )
+
+
+def test_an_array_from_either_branch_is_no_tensor():
+    reports("""
+        import numpy
+        image = numpy.ones((3, 4))
+        if input():
+            image = image / 255
+        image.unsqueeze(0)  # E: tensor-dtype
+    """)
+
+
+def test_an_option_with_a_float_for_its_default_is_a_number():
+    tensors = reports("""
+        def scaled(x, eps=1e-5):
+            return x + eps
+        out = scaled(torch.ones(2, 3), **torch.load(input()))
+    """)
+    assert tensors["out"] == "float32[2, 3]"

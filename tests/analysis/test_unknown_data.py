@@ -103,3 +103,33 @@ def test_a_table_of_positions_keeps_the_length_of_a_sequence():
     """
     agrees(text)
     agrees(text.replace("ids[:, 1:])", "ids)  # E: tensor-shape"))
+
+
+def test_a_list_that_a_long_loop_fills_has_a_length():
+    agrees("""
+        import itertools
+        boxes, many, steps = [], [], [8, 16]
+        for side in (38, 19):
+            for i in range(side):
+                for j in range(side):
+                    boxes += [i, j, 0.5, 0.5]
+        anchors = torch.Tensor(boxes).view(-1, 4)
+        for k, side in enumerate((40, 30)):
+            for i, j in itertools.product(range(side), repeat=2):
+                many += [i / steps[k]] * 8
+        priors = torch.Tensor(many).view(-1, 4)
+        odd = []
+        for i in range(5000):
+            if i % 2:
+                odd.append(i)
+        some = torch.tensor(odd)  # ?
+    """)
+
+
+def test_a_list_is_as_long_as_what_it_was_filled_from():
+    reports(f"""{UNKNOWN}
+        x, rows = torch.ones(n, 3), [torch.ones(3)]
+        for row in x:
+            rows.append(row * 2)
+        torch.stack(rows) + x  # E: tensor-shape
+    """)

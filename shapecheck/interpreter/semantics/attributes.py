@@ -58,6 +58,8 @@ def get(f: Frame, owner: Value, name: str) -> Value:
                 f, mappings.presence(f, value), lambda: None, lambda: exceptions.throw(AttributeError)
             )
         value = flow.without(f, value, MISSING)
+    if value is MISSING and type(owner) is Choice and common_array_protocol(owner):
+        owner = alternatives(owner)[0]
     if value is MISSING and (array := array_protocol(owner)):
         return array.missing_attribute(f, owner, name)
     return exceptions.refuse(f, AttributeError) if value is MISSING else value

@@ -35,6 +35,7 @@ from shapecheck.interpreter.values import (
     Items,
     Lazy,
     List,
+    Number,
     Scope,
     Spread,
     Test,
@@ -159,12 +160,17 @@ def bind(f: Frame, function: Function, args: Items, kwargs: dict[Any, Value]) ->
     for name in parameters.all:
         if name not in bound:
             unseen = OPEN in kwargs or (certain < len(args) and name in positional)
-            bound[name] = Unknown(name=name) if unseen else _default(f, function, name)
+            bound[name] = _unseen(function, name) if unseen else _default(f, function, name)
             if bound[name] is MISSING:
                 return None
     if parameters.keywords:
         bound[parameters.keywords] = Dict(extra)
     return bound
+
+
+def _unseen(function: Function, name: str) -> Unknown:
+    """What takes the place of a float, such as `eps=1e-5`, is a number too."""
+    return Unknown(Number if type(function.defaults.get(name)) is float else None, name=name)
 
 
 def _default(f: Frame, function: Function, name: str) -> Value:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from typing import cast
 
 from shapecheck import limits
-from shapecheck.algebra.sizes import Poly
+from shapecheck.algebra.sizes import Poly, Size
 from shapecheck.interpreter import files
 from shapecheck.interpreter.frames import BREAK, CONTINUE, Exit, Frame, OutOfSteps, Raised
 from shapecheck.interpreter.heap import Cell, Version
@@ -23,6 +24,7 @@ from shapecheck.interpreter.values import (
     Dict,
     Generator,
     Instance,
+    Items,
     IteratorType,
     List,
     Scope,
@@ -153,7 +155,8 @@ def for_each(f: Frame, iterable: Value, body: Body) -> Exit | None:
         if place and rest > 1 and _too_costly(f, entry, steps, signals, backward_calls, place, rest):
             # The last item often differs, as a short batch does. The last epoch does not.
             kept = type(items[-1]) is not int or ctx.control.backward_calls == backward_calls
-            entry, rest = Spread(summary(elements(items[place : len(items) - kept]))), 1 + kept
+            skipped = as_items(items[place : len(items) - kept])
+            entry, rest = Spread(summary(elements(skipped)), count=iteration.count_of(skipped)), 1 + kept
         place = len(items) - rest + 1
         if live and live.type is IteratorType:
             # Until the last iteration, any item of a summary may be still to come.
@@ -167,7 +170,7 @@ def for_each(f: Frame, iterable: Value, body: Body) -> Exit | None:
             exit = flow.branch(f, entry.test, lambda: body(f.resolve(entry.item)), lambda: None)
         else:
             exit, stayed = None, ctx.control.breaks + len(f.deferred) == exits
-            fixed_point(f, lambda: body(iteration.sample(f, entry.item)))
+            fixed_point(f, lambda: body(iteration.sample(f, entry.item)), entry.count)
             if stayed and ctx.control.breaks + len(f.deferred) > exits and place < len(items):
                 # Only the summary made that exit uncertain, so the last item may never be reached.
                 f.write(ctx.knowledge, LIKELY_INFEASIBLE, True)
@@ -202,8 +205,11 @@ def _summarizes_well(item: Value) -> bool:
     return isinstance(item, (int, float, Poly, Unknown)) or array_protocol(item) is not None
 
 
-def fixed_point(f: Frame, body: flow.Block) -> None:
-    """Leaves a state that covers any number of iterations, none included."""
+def fixed_point(f: Frame, body: flow.Block, count: Size | None = None) -> None:
+    """Leaves a state that covers any number of iterations, none included.
+
+    Given their `count`, a list that each of them extends alike has a known length.
+    """
     ctx, heap = f.ctx, f.ctx.heap
     entry = heap.snapshot()
     serial = next_serial()
@@ -231,12 +237,14 @@ def fixed_point(f: Frame, body: flow.Block) -> None:
                 # unknown.
                 heap.write(ctx.knowledge, LIKELY_INFEASIBLE, True)
             break
-        stable = True
+        stable, growth = True, {}
         for cell, before in heap.overwritten_since(start).items():
             owner, key = cell
             if owner is ctx.knowledge or cell in given_up:
                 heap.write(owner, key, before)
             elif not is_cache(key):
+                if count is not None and type(owner) is List and owner.type is list:
+                    growth[owner] = iteration.count_of(owner.items) - iteration.count_of(cast(Items, before))
                 value = widen_cell(
                     key, originals.setdefault(cell, before), before, owner.cells.get(key, MISSING)
                 )
@@ -249,11 +257,21 @@ def fixed_point(f: Frame, body: flow.Block) -> None:
                         if type(owner) is Dict:
                             heap.write(owner, OPEN, True)
                 heap.write(owner, key, value)
+        if stable and count is not None:
+            for grown, added in growth.items():
+                _count_items(f, grown, cast(Items, originals[grown, ITEMS]), added, count)
         if stable or passes == last:
             break
         _withdraw_conditional(f, found, start)
         del f.deferred[deferred:]
     ctx.knowledge.stand_for_many(serial, entry.key)
+
+
+def _count_items(f: Frame, grown: List, first: Items, added: Size, count: Size) -> None:
+    *kept, last = grown.items or (None,)
+    if isinstance(added, int) and added > 0 and type(last) is Spread and last.test is None:
+        rest = iteration.count_of(first) + added * count - iteration.count_of(as_items(kept))
+        f.write(grown, ITEMS, as_items([*kept, Spread(last.item, count=rest)]))
 
 
 def _withdraw_conditional(f: Frame, found: int, start: Version) -> None:
