@@ -15,7 +15,7 @@ from shapecheck.interpreter import externals
 from shapecheck.interpreter.context import Context
 from shapecheck.interpreter.frames import Exit, Frame
 from shapecheck.interpreter.protocols import ClassHooks, Domain, Havoc
-from shapecheck.interpreter.semantics import attributes, exceptions
+from shapecheck.interpreter.semantics import attributes, calls, exceptions
 from shapecheck.interpreter.values import (
     MISSING,
     Class,
@@ -23,9 +23,11 @@ from shapecheck.interpreter.values import (
     Function,
     Instance,
     Items,
+    List,
     ShapeInt,
     Unknown,
     Value,
+    external,
 )
 from shapecheck.rules.core.modes import UNKNOWN_MODES, Modes
 from shapecheck.tensors import (
@@ -48,6 +50,7 @@ from shapecheck.tensors.values import INFO, MODES, Tensor, numeric_view
 
 _Result = TypeVar("_Result")
 
+_NUMPY_SHUFFLES = ("numpy.random.shuffle", "numpy.random.Generator.shuffle")
 _NUMPY_DTYPES = {
     "bool_": "bool",
     "single": "float32",
@@ -104,6 +107,8 @@ class TensorDomain(Domain):
         return ops.for_name(name) is not None
 
     def call_external(self, f: Frame, callee: External, args: Items, kwargs: dict[Any, Value]) -> Value:
+        if callee.name in _NUMPY_SHUFFLES and args and type(args[0]) is List:
+            return calls.call(f, external("random.shuffle"), args[:1], {})
         op = ops.for_name(callee.name)
         return ops.apply(f, op, args, kwargs) if op else NotImplemented
 

@@ -209,6 +209,9 @@ def operate(f: Frame, operator: Operator, *operands: Value, in_place: bool = Fal
     if type(operands[0]) in (List, tuple) and tensors[0].kind == "tensor":
         # The sequence answers first, as in `[0] * count`.
         return Unknown(parents=operands)
+    if in_place and type(operands[0]) is Tensor and tensors[0].kind == "array" and tensors[0].shape.rank == 0:
+        # A NumPy scalar cannot change, so `total += tensor` makes a new tensor.
+        in_place = all(info.kind == "array" for info in tensors)
     if all(info.kind == "array" for info in tensors):
         knowledge = f.ctx.knowledge
         # An unknown may be a tensor, and then so is the result.

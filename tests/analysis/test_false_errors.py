@@ -433,3 +433,25 @@ def test_buckets_may_be_as_long_as_they_are_wide():
             return nn.Linear(3, 8)(x).reshape(x.shape[0], count, -1, width)
         buckets(torch.ones(2, 32, 3), 4, 8)
     """)
+
+
+def test_a_tensor_is_added_to_an_element_of_an_array():
+    agrees("""
+        import numpy as np
+        errors, wrong = np.zeros(3), (torch.ones(4) > 0).sum()
+        errors[0] += wrong
+        total = errors.sum()
+        total += wrong
+    """)
+
+
+def test_numpy_shuffles_a_list_as_a_list():
+    tensors = reports("""
+        import numpy as np
+        batches, sizes = [np.zeros(3), np.zeros(3)], [1, 2]
+        np.random.shuffle(batches)
+        np.random.default_rng().shuffle(sizes)
+        batch = torch.from_numpy(batches[0])
+        torch.ones(sizes[0]) @ torch.ones(2)
+    """)
+    assert tensors["batch"] == "float64[3]"
