@@ -87,9 +87,11 @@ NESTED_LAYERS = 8  # the same for one that is given a layer
 
 # Loops, and what is kept of the past.
 UNROLL_STEPS = 3_000  # a loop that would cost more is summarized after its first iterations
+REPEATED_UNROLL_STEPS = 9_000  # the same for all the times that one loop is met
 UNROLL_LAYER_STEPS = 300_000  # the same for a loop that builds layers or picks items by its counter
 WHILE_ITERATIONS = 256
 FIXPOINT_PASSES = 3
+CAREFUL_PASSES = 150  # in a script's first run, before it may hurry as its later runs do
 GENERATOR_REPLAYS = 32
 RAISES_KEPT = 16  # for one `try`, each with the state that it was raised in
 BACKWARD_PASSES_KEPT = 4  # whose freed graphs are remembered

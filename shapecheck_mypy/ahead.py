@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from shapecheck import limits
-from shapecheck.checker.garbage import collect_garbage
+from shapecheck.checker.garbage import Collector
 
 # Below this many bytes of source, a second process saves less than it costs.
-_WORTH_BYTES = 300_000
+_WORTH_BYTES = 12_000
 
 
 def check_ahead(paths: Sequence[str], check: Callable[[str], object]) -> None:
@@ -33,9 +33,10 @@ def _work(paths: Sequence[str], check: Callable[[str], object], parent: int) -> 
         os.closerange(0, 3)
         gc.freeze()
         gc.disable()
+        garbage = Collector()
         for path in paths:
             if os.getppid() == parent:
                 check(path)
-                collect_garbage()
+                garbage.collect()
     finally:
         os._exit(0)

@@ -5,16 +5,18 @@ from __future__ import annotations
 import ast
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU
 from shapecheck.checker import unknown_context
+from shapecheck.checker.merging import failure_of
 from shapecheck.checker.project import Project
 from shapecheck.checker.top_level import contained, run_top_level
 from shapecheck.interpreter import imports
 from shapecheck.interpreter.context import Context, PendingFinding
 from shapecheck.interpreter.frames import Frame
+from shapecheck.interpreter.haste import Experience, Haste
 from shapecheck.interpreter.observer import Observer
 from shapecheck.interpreter.semantics import attributes, calls, classes, flow, functions, statements
 from shapecheck.interpreter.values import (
@@ -30,7 +32,7 @@ from shapecheck.interpreter.values import (
     Value,
 )
 from shapecheck.rules.core.modes import UNKNOWN_MODES
-from shapecheck.scenario import Launch, Scenario
+from shapecheck.scenario import Scenario
 from shapecheck.source import syntax
 from shapecheck.source.finder import Finder
 from shapecheck.source.source import Source
@@ -54,30 +56,53 @@ def open_module(ctx: Context) -> Frame:
     return Frame(ctx, module)
 
 
-def run_script(ctx: Context, steps: float = math.inf) -> Frame:
-    top = open_module(ctx)
+def run_script(new_context: Callable[[], Context], haste: Haste, steps: float = math.inf) -> Frame:
+    """The frame of the top level, once that has run. If haste leaves a failure in doubt, it runs again."""
+    ctx = new_context()
+    ctx.haste, top = haste, open_module(ctx)
     run_top_level(top, ctx.source.tree.body, steps)
+    failures = [failure_of(ctx.source.path, pending.finding) for pending in ctx.findings]
+    endings, confirmed = list(ctx.trace.raises), haste.experience.confirmed
+    sure_failures, sure_endings = haste.began or (None, None)
+    confirmed.update(failures[:sure_failures], endings[:sure_endings])
+    if not confirmed.issuperset([*failures, *endings]):
+        return run_script(new_context, Haste(haste.experience), steps)
+    haste.careful_passes = math.inf
     return top
 
 
-def _check_launches(project: Project, ctx: Context, given: Sequence[Launch]) -> None:
+def evaluate_file(
+    project: Project,
+    source: Source,
+    finder: Finder,
+    observer: Observer | None,
+    preview: Callable[[Context], None],
+) -> Context:
+    """`preview` is called if the findings are complete well before the observer has seen all."""
+    given = [launch for launch in project.runs or () if launch.script == source.path]
+    scenario = given[0].scenario if given else Scenario()
+    # What an observer is shown is never confirmed.
+    haste = Haste(Experience(), math.inf if observer else limits.CAREFUL_PASSES)
+    top = run_script(
+        lambda: Context(source, finder, TensorDomain(), observer, scenario, debug=project.debug), haste
+    )
+    ctx = top.ctx
     if given or ctx.trace.consulted:
         from shapecheck.checker.launches.checking import Launches
 
         ctx.trace.outcomes = Launches(ctx).check(given, may_use_documented=project.runs is None)
+    is_idle = source not in ctx.trace.ops.values()
+    _check_without_caller(top)
     # A file that does nothing by itself shows what the project's scripts do in it.
-    if ctx.observer and ctx.observer.sees_launches and ctx.source not in ctx.trace.ops.values():
+    if is_idle and observer and observer.sees_launches:
         from shapecheck.checker.launches.reaching import observe_launches
 
-        observe_launches(project, ctx, thorough=ctx.observer.is_thorough)
+        observe_launches(project, ctx, preview, thorough=observer.is_thorough)
+    return ctx
 
 
-def evaluate_file(project: Project, source: Source, finder: Finder, observer: Observer | None) -> Context:
-    given = [launch for launch in project.runs or () if launch.script == source.path]
-    scenario = given[0].scenario if given else Scenario()
-    ctx = Context(source, finder, TensorDomain(), observer, scenario, debug=project.debug)
-    top = run_script(ctx)
-    _check_launches(project, ctx, given)
+def _check_without_caller(top: Frame) -> None:
+    ctx, source = top.ctx, top.source
     top.node = top.statement = source.tree.body[-1]
     contained(top, top.node, limits.VISIT_STEPS, lambda: imports.finish_imports(top))
     ctx.without_caller = ctx.is_past_top_level = True
@@ -89,12 +114,11 @@ def evaluate_file(project: Project, source: Source, finder: Finder, observer: Ob
     for layer in list(state_of(top).idle_layers):
         _visit_idle_layer(top, layer)
     _visit_definitions(top, ctx.source.tree.body)
-    if "def " in source.text and (observer is None or observer.wants_trials):
+    if "def " in source.text and (ctx.observer is None or ctx.observer.wants_trials):
         from shapecheck.checker.trials import driver
 
         found = driver.findings(top, called, lambda: _visit_definitions(top, source.tree.body))
         ctx.findings += map(PendingFinding, found)
-    return ctx
 
 
 def _isolated(f: Frame, node: ast.stmt | ast.Lambda, action: flow.Action) -> None:

@@ -65,14 +65,22 @@ class Project(Workspace):
         # For each script and scenario that was run to show the shapes in another file.
         self.reaches: dict[tuple[str, Scenario], Reach] = {}
 
-    def check(self, path: str, observer: Observer | None = None, *, parse_always: bool = True) -> Report:
+    def check(
+        self,
+        path: str,
+        observer: Observer | None = None,
+        *,
+        parse_always: bool = True,
+        preview: Callable[[Report], None] | None = None,
+    ) -> Report:
         """The findings of one file, before ignore comments and `merge_findings`. Raises `CannotCheck`.
 
         Without `parse_always`, a file that the import filter skips is not even parsed.
+        `preview` gets the findings early, if other scripts are still to be run for the observer.
         """
         path = os.path.abspath(path)
         try:
-            return self._evaluate(path, observer, parse_always)
+            return self._evaluate(path, observer, parse_always, preview)
         except CannotCheck:
             raise
         except Exception as error:
@@ -80,10 +88,21 @@ class Project(Workspace):
                 raise
             return Report([file_fault(error)], frozenset([path]), frozenset())
 
-    def _evaluate(self, path: str, observer: Observer | None, parse_always: bool) -> Report:
+    def _evaluate(
+        self,
+        path: str,
+        observer: Observer | None,
+        parse_always: bool,
+        preview: Callable[[Report], None] | None,
+    ) -> Report:
         self.drop_old_sources()
         source, finder, read = self.read(path), Finder(self, path), {path}
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_RECURSION))
+
+        def show(ctx: Context) -> None:
+            if preview:
+                preview(_report(ctx, read))
+
         try:
             reaches = may_handle_tensors(source, finder, read)
             statements = source.tree.body if reaches or parse_always else []
@@ -91,24 +110,11 @@ class Project(Workspace):
                 return Report([], frozenset(read), frozenset(finder.listed), filtered_out=not reaches)
             from shapecheck.checker.entry_points import evaluate_file
 
-            ctx = _with_deep_stack(lambda: evaluate_file(self, source, finder, observer))
+            return _report(
+                _with_deep_stack(lambda: evaluate_file(self, source, finder, observer, show)), read
+            )
         finally:
             source.release_tree()
-        whole, used = read | ctx.also_read | finder.stub_files.keys(), ctx.parts_used()
-        parts = {file: places for file, places in used.items() if places is not None and file not in whole}
-        files = frozenset(whole | used.keys())
-        findings = distinct([item.finding for item in ctx.findings], by_callee=True)
-        findings += [broken_stub(file, problem) for file, problem in finder.stub_files.items() if problem]
-        missing = finder.missing_packages(statements)
-        # Notes name lines, which any edit can move.
-        return Report(
-            findings,
-            files,
-            frozenset(finder.listed),
-            {} if findings else parts,
-            missing=missing,
-            launches=ctx.trace.outcomes,
-        )
 
     def import_digest(self, path: str) -> int | None:
         """Changes when an edit of this file may change which files the import filter skips."""
@@ -118,3 +124,20 @@ class Project(Workspace):
     def changed(self, path: str, *, listed: bool = True) -> None:
         super().changed(path, listed=listed)
         self.reaches.clear()
+
+
+def _report(ctx: Context, read: set[str]) -> Report:
+    finder = ctx.finder
+    whole, used = read | ctx.also_read | finder.stub_files.keys(), ctx.parts_used()
+    parts = {file: places for file, places in used.items() if places is not None and file not in whole}
+    findings = distinct([item.finding for item in ctx.findings], by_callee=True)
+    findings += [broken_stub(file, problem) for file, problem in finder.stub_files.items() if problem]
+    return Report(
+        findings,
+        frozenset(whole | used.keys()),
+        frozenset(finder.listed),
+        # Notes name lines, which any edit can move.
+        {} if findings else parts,
+        missing=finder.missing_packages(ctx.source.tree.body),
+        launches=ctx.trace.outcomes,
+    )

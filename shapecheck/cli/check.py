@@ -74,7 +74,7 @@ def _check(files: Files, options: Options) -> dict[str, Result | CannotCheck]:
             results[path] = result
             progress.show(len(results))
     progress.clear()
-    return results
+    return {path: results[path] for path in files if path in results}
 
 
 def _wanted(files: Files, checked: Mapping[str, Result], options: Options) -> dict[str, list[Finding]]:

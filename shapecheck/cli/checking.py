@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapecheck.checker.cache import Cache
-from shapecheck.checker.garbage import collect_garbage
+from shapecheck.checker.garbage import Collector
 from shapecheck.checker.project import Project
 from shapecheck.findings import CannotCheck, Finding
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from shapecheck.checker.coverage import FileCoverage
 
 # Below this many bytes of source, starting workers takes longer than they save.
-_PARALLEL_BYTES = 150_000
+_PARALLEL_BYTES = 12_000
 
 
 class Result(NamedTuple):
@@ -34,10 +34,11 @@ class Checker:
         self.cache_dir = cache_dir
         self.measures_coverage = measures_coverage
         self.cache = Cache(project, cache_dir) if cache_dir and not measures_coverage else None
+        self.garbage = Collector()
 
     def check(self, path: str) -> Result | CannotCheck:
         # Collect before the check, so that a run of one file never pays for it.
-        collect_garbage()
+        self.garbage.collect()
         observer = None
         if self.measures_coverage:
             from shapecheck.checker.coverage import Coverage
@@ -54,13 +55,21 @@ class Checker:
         )
 
     def check_all(self, paths: Sequence[str]) -> Iterator[tuple[str, Result | CannotCheck]]:
-        """The paths are absolute. Results come in their order."""
-        cached = [self.cache.lookup(path) if self.cache else None for path in paths]
-        fresh = self._check_afresh([path for path, found in zip(paths, cached) if found is None])
-        for path, found in zip(paths, cached):
-            yield path, Result(found.findings, found.missing) if found else next(fresh)
-        # This ends the workers.
-        next(fresh, None)
+        """The paths are absolute. Results come in no particular order."""
+        stale = []
+        for path in paths:
+            if found := self.cache and self.cache.lookup(path):
+                yield path, Result(found.findings, found.missing)
+            else:
+                stale.append(path)
+        # Scripts take longest, so the workers end together if those come first.
+        stale.sort(key=lambda path: not self._is_script(path))
+        for place, result in enumerate(self._check_afresh(stale)):
+            yield stale[place], result
+
+    def _is_script(self, path: str) -> bool:
+        source = self.project.source(path)
+        return source is not None and ("__main__" in source.text or "parse_args(" in source.text)
 
     def _check_afresh(self, paths: list[str]) -> Iterator[Result | CannotCheck]:
         size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))

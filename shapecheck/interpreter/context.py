@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shapecheck import limits
 from shapecheck.findings import Finding
 from shapecheck.interpreter.frames import Exit, Frame, Handler, OutOfSteps
+from shapecheck.interpreter.haste import Experience, Haste
 from shapecheck.interpreter.heap import Heap
 from shapecheck.interpreter.path_condition import PathCondition
 from shapecheck.interpreter.trace import Trace
@@ -38,6 +39,8 @@ class Budget:
         # The frame whose call is being followed on a budget, and the budget that each function has overrun.
         self.inlined_from: Frame | None = None
         self.too_costly: dict[ast.AST, int] = {}
+        # What each loop has spent on iterations that a summary could have stood for.
+        self.unrolled: dict[ast.AST, int] = {}
 
     def spend(self, steps: int = 1) -> None:
         self.steps -= steps
@@ -113,8 +116,12 @@ class ControlState:
         self.opaque_calls = 0
         # Places where Python itself would have raised, and we went on with an unknown.
         self.python_errors = 0
-        # Layers built and computed keys used, which tell that a loop's iterations differ.
+        # Layers built and keys added, which tell that a loop's iterations differ.
         self.unroll_signals = 0
+        # A digest of the computed keys that were read, which tells the same if it grows unevenly.
+        self.key_sum = 0
+        # The names that an augmented assignment has changed.
+        self.counters: set[object] = set()
         # Calls of `backward`, which tell that they do not.
         self.backward_calls = 0
         # Paths that left a loop while another went on in it.
@@ -167,6 +174,7 @@ class Context:
         self.observer = observer
         self.scenario = scenario
         self.trace = Trace()
+        self.haste = Haste(Experience())
         # The file that the observer is told of.
         self.observed: Source | None = source
         # Which of a check's runs this is, from 0; and in the first, how many have followed it.

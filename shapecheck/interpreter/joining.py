@@ -118,14 +118,15 @@ def summary(values: Sequence[Value]) -> Value:
                 absent[option] = True
             elif len(present) > limits.MAX_CHOICES or not any(map(same, present, repeat(option))):
                 present.append(option)
-    covering = _cover(present) if present else next(iter(absent)) if absent else Unknown()
+    covering = cover(present) if present else next(iter(absent)) if absent else Unknown()
     for option in (None, MISSING) if absent else ():
         if covering is not option and option in absent:
             covering = Choice(Test(), covering, option)
     return covering
 
 
-def _cover(values: list[Value]) -> Value:
+def cover(values: list[Value]) -> Value:
+    """`summary`, for values that are no choices."""
     first = values[0]
     if len(values) == 1:
         return first
@@ -139,7 +140,7 @@ def _cover(values: list[Value]) -> Value:
         return Unknown(kinds.pop(), tuple(values))
     sizes = [value for value in values if isinstance(value, (int, Poly)) and type(value) is not bool]
     if len(sizes) == len(values):
-        least = min((size for size in sizes if isinstance(size, int)), default=-1)
+        least = min((size for size in sizes if isinstance(size, int)), default=0)
         natural = least >= 0 and all(at_least(size, least) for size in sizes)
         return fresh(minimum=least if natural else None)
     if all(kind is not None and issubclass(kind, (int, float, Poly, Number)) for kind in kinds):

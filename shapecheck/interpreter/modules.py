@@ -310,6 +310,7 @@ def at_import_time(f: Frame, action: Callable[[], Value]) -> Value:
         ctx.without_caller,
         ctx.control.may_raise,
         ctx.control.unroll_signals,
+        ctx.control.key_sum,
     )
     ctx.heap.head = Version(None, None, 0, None, None)
     ctx.control.handlers, ctx.control.forks, ctx.budget.steps, ctx.without_caller = (
@@ -331,6 +332,7 @@ def at_import_time(f: Frame, action: Callable[[], Value]) -> Value:
             ctx.without_caller,
             ctx.control.may_raise,
             ctx.control.unroll_signals,
+            ctx.control.key_sum,
         ) = saved
         CLOCK[0] += 1
 

@@ -8,10 +8,11 @@ from shapecheck import limits
 from shapecheck.algebra.compare import at_least
 from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.sizes import Poly, has_role, in_role, symbol_of
-from shapecheck.interpreter.joining import elements, join_cell, same, shared_start, summary
+from shapecheck.interpreter.joining import cover, elements, join_cell, same, shared_start, summary
 from shapecheck.interpreter.protocols import PROTOCOLS
 from shapecheck.interpreter.values import (
     ITEMS,
+    MISSING,
     OPEN,
     Choice,
     Dict,
@@ -50,6 +51,28 @@ def _counts(end: Value) -> bool:
     return type(end) is int or (type(end) is Poly and has_role(end, "counter"))
 
 
+def foresee_cell(key: object, before: Any, now: Any, *, is_counter: bool) -> Any:
+    """What a cell that an iteration has changed is likely to widen to, if it holds or collects numbers."""
+    if key is ITEMS:
+        added = elements(now[len(before) :]) if shared_start(before, now) == len(before) else []
+        item = _any_number(summary(added), is_counter=True) if added else MISSING
+        return now if item is MISSING else as_items((*now, Spread(item)))
+    value = _any_number(now, is_counter=is_counter)
+    return now if value is MISSING else value
+
+
+def _any_number(value: Value, *, is_counter: bool) -> Value:
+    """MISSING for what is no number. A known int may be a size, and is kept unless it counts."""
+    options = alternatives(value)
+    is_open = is_counter or any(type(option) in (Poly, Unknown) for option in options)
+    for option in options:
+        is_bare = type(option) is Unknown and not (option.array or option.cells)
+        if not (is_bare or type(option) in (Poly, float) or (is_open and isinstance(option, int))):
+            return MISSING
+    covering = cover([*options, *options])
+    return in_role(covering, "counter") if type(covering) is Poly and all(map(_counts, options)) else covering
+
+
 def give_up_cell(key: object, value: object) -> Any:
     """Covers anything that the cell could hold."""
     if key is ITEMS:
@@ -82,6 +105,10 @@ class Likeness:
     def __init__(self, serial: int = 0, clock: int = 0) -> None:
         self.serial = serial
         self.clock = clock
+
+    def covers(self, a: Value, b: Value) -> bool:
+        """Whether each value that `b` may be is like one that `a` may be."""
+        return all(any(self(ours, theirs) for ours in alternatives(a)) for theirs in alternatives(b))
 
     def __call__(self, a: Value, b: Value, depth: int = limits.WIDENING_DEPTH) -> bool:
         if same(a, b):

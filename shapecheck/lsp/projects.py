@@ -6,7 +6,7 @@ All of this runs on the worker thread.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from shapecheck import limits
@@ -101,30 +101,53 @@ class Projects:
             or (result.settings and (result.settings, result.is_excluded) != self._settings(result.document))
         ]
 
-    def check(self, document: Document, observer: Cancellable) -> Checked:
+    def check(
+        self,
+        document: Document,
+        observer: Cancellable,
+        preview: Callable[[Checked], None] = lambda early: None,
+    ) -> Checked:
+        """`preview` may get the findings before the observer has seen all."""
         settings, is_excluded = self._settings(document)
+
+        def checked(report: Report, index: Index | None = None) -> Checked:
+            dependencies = report.files | report.folders
+            return Checked(
+                document, settings, report.findings, index, dependencies, None, is_excluded, report.missing
+            )
+
         try:
-            report = self._report(document.path, document.text, settings, observer)
+            report = self._report(
+                document.path, document.text, settings, observer, lambda early: preview(checked(early))
+            )
         except (CannotCheck, BadSettings) as problem:
             return Checked(document, settings, problem=problem.with_traceback(None), is_excluded=is_excluded)
-        index = observer if isinstance(observer, Index) else None
-        dependencies = report.files | report.folders
-        return Checked(
-            document, settings, report.findings, index, dependencies, None, is_excluded, report.missing
-        )
+        return checked(report, observer if isinstance(observer, Index) else None)
 
     def rechecker(self, checked: Checked) -> Recheck:
         return lambda text, observer: self._report(checked.document.path, text, checked.settings, observer)
 
-    def _report(self, path: str, text: str, settings: Settings | str | None, observer: Cancellable) -> Report:
+    def _report(
+        self,
+        path: str,
+        text: str,
+        settings: Settings | str | None,
+        observer: Cancellable,
+        preview: Callable[[Report], None] = lambda early: None,
+    ) -> Report:
         if not isinstance(settings, Settings):
             raise BadSettings(settings)
         project = self._projects.pop(settings, None) or _WatchedProject(settings)
         self._projects = {**dict(list(self._projects.items())[1 - limits.PROJECTS_KEPT :]), settings: project}
         project.set_overlay({**self.overlay, path: text})
-        report = project.check(path, observer)
-        excluded = self._finder().excludes(path)
-        return report._replace(findings=[] if excluded else wanted(project, settings, path, report.findings))
+
+        def selected(report: Report) -> Report:
+            excluded = self._finder().excludes(path)
+            return report._replace(
+                findings=[] if excluded else wanted(project, settings, path, report.findings)
+            )
+
+        return selected(project.check(path, observer, preview=lambda early: preview(selected(early))))
 
     def _settings(self, document: Document) -> tuple[Settings | str, bool]:
         """Its settings, or the error in them; and whether they exclude it."""

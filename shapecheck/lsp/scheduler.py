@@ -142,13 +142,21 @@ class Scheduler:
 
     async def _check(self, document: Document) -> None:
         cancelled = self._cancelled = Event()
-        before = self.last_good.get(document.uri)
+        before, loop = self.last_good.get(document.uri), asyncio.get_running_loop()
+
+        def show_if_new(early: Checked | None) -> None:
+            if early and not cancelled.is_set() and _messages(early) != self._shown.get(document.uri):
+                self._show(early)
+
+        def preview(early: Checked) -> None:
+            loop.call_soon_threadsafe(show_if_new, early)
+
         if before and before.document is not document and is_worth_a_partial_check(before.file_index):
             partial = PartialCheck(cancelled, before.document, before.findings, document)
-            first = await self._run(lambda projects, _: projects.check(document, partial), cancelled)
-            if first and not cancelled.is_set() and _messages(first) != self._shown.get(document.uri):
-                self._show(first)
-        result = await self._run(lambda projects, _: projects.check(document, Index(cancelled)), cancelled)
+            show_if_new(await self._run(lambda projects, _: projects.check(document, partial), cancelled))
+        result = await self._run(
+            lambda projects, _: projects.check(document, Index(cancelled), preview), cancelled
+        )
         if not cancelled.is_set():
             problem = CannotCheck("there is a fault in shapecheck, and the server's log tells of it")
             self.results[document.uri] = result = result or Checked(document, None, problem=problem)

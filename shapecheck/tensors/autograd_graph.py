@@ -6,7 +6,8 @@ origins of tensors, and stops at a tensor that is a join or a summary of others.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from shapecheck import limits
@@ -72,6 +73,8 @@ def backward(f: Frame, output: Tensor, *, frees: bool) -> None:
 
 def is_spent(f: Frame, tensor: Tensor) -> bool:
     """Whether a `backward()` has gone through it."""
+    if not (tensor.traced or tensor.link):
+        return False
     passes, state = f.ctx.knowledge.cells.get(_FREED, ()), state_of(f)
     if state.unspent[0] is not passes:
         state.unspent = passes, set()
@@ -97,8 +100,30 @@ def _edges(f: Frame, output: Tensor, seen: set[ops.Origin]) -> Iterator[tuple[op
                 origins.append(change.origin)
             for origin in (origin for origin in origins if origin not in seen):
                 seen.add(origin)
-                inputs = origin.inputs[:1] if origin.name.endswith(_BORROWING) else origin.inputs
-                pending += ((origin, source) for source in inputs if source is not tensor)
+                pending += ((origin, source) for source in _inputs(origin) if source is not tensor)
+        elif tensor.link and tensor.link not in seen and tensor.cells[INFO].grad:
+            seen.add(tensor.link)
+            pending += ((tensor.link, source) for source in tensor.link.inputs)
+
+
+def links(
+    f: Frame, copies: dict[Tensor, Tensor], given: Collection[object]
+) -> list[tuple[Tensor, list[Tensor]]]:
+    """For the copy of each tensor that a call made, those of the `given` that its gradient surely reaches."""
+    sources = [each for each in given if type(each) is Tensor and (each.traced or each.link)]
+    found = []
+    for tensor, copy in copies.items() if sources else ():
+        seen = {source.origin if source.traced else source.link for source in sources}
+        ends = set(seen)
+        deque(_edges(f, tensor, seen), 0)
+        used = {each for origin in seen - ends for each in _inputs(origin) if each.cells[INFO].grad}
+        if inputs := [source for source in sources if source in used]:
+            found.append((copy, inputs))
+    return found
+
+
+def _inputs(origin: ops.Origin) -> list[Tensor]:
+    return origin.inputs[:1] if origin.name.endswith(_BORROWING) else origin.inputs
 
 
 def _name(origin: ops.Origin) -> str:

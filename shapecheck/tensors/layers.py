@@ -89,19 +89,19 @@ def call(f: Frame, layer: Instance, args: Items, kwargs: dict[Any, Value]) -> Va
 def call_or_reuse(
     f: Frame, callee: Value, args: Items, kwargs: dict[Any, Value], evaluate: flow.Action
 ) -> Value:
-    """Calls repeat in loops, so there they go through `memoization.py`."""
+    """Calls repeat in loops, so there they go through `reuse/`."""
     ctx = f.ctx
     if not ctx.control.loops or ctx.without_caller or ctx.imports.lazy_depth or type(args) is not tuple:
         return evaluate()
     if ctx.observer and ctx.observer.sees_every_call:
         return evaluate()
-    result: Value = _memoization().call(f, callee, args, kwargs, evaluate)
+    result: Value = _reuse().call(f, callee, args, kwargs, evaluate)
     return result
 
 
 @cache
-def _memoization() -> Any:
-    return import_module("shapecheck.tensors.memoization")
+def _reuse() -> Any:
+    return import_module("shapecheck.tensors.reuse.calls")
 
 
 def make_twins(f: Frame, layer: Instance, copy: Instance) -> None:

@@ -15,8 +15,8 @@ from shapecheck.tensors.values import MODES, Tensor
 
 if TYPE_CHECKING:
     from shapecheck.tensors.construction import Prototype
-    from shapecheck.tensors.memoization import Memo
     from shapecheck.tensors.ops import Origin
+    from shapecheck.tensors.reuse.calls import Memo
 
 _Result = TypeVar("_Result")
 

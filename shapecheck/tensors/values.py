@@ -45,12 +45,14 @@ class Tensor(Mutable):
     `may_hold_grad` is set once any code may have given it a `.grad` that autograd would not.
     `computed` is whether its origin made this very tensor, and not one that it is a copy or a join of.
     `traced` is whether its origin is surely its node in autograd's graph.
+    `link` is its node there if it is a reused result. Its inputs are the arguments that the graph reaches.
     """
 
     __slots__ = (
         "base",
         "cls",
         "computed",
+        "link",
         "may_hold_grad",
         "members",
         "names_known",
@@ -69,6 +71,7 @@ class Tensor(Mutable):
         self.origin = origin
         self.base = base
         self.cls: Class | None = None
+        self.link: Any = None
         self.parameter: bool | Literal["buffer"] = False
         self.computed = self.names_known = self.traced = self.may_hold_grad = False
         self.members: tuple[tuple[Tensor, TensorInfo], ...] = ()

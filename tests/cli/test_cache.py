@@ -65,7 +65,7 @@ def test_random_edits_renames_and_deletions(folder, seed):
 
     def results(cache):
         checker = Checker(Project(search_path), cache)
-        return [repr(found) for found in checker.check_all([str(folder.root / name) for name in files])]
+        return sorted(map(repr, checker.check_all([str(folder.root / name) for name in files])))
 
     found_any = False
     for _ in range(40):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
 
 from shapecheck import limits
@@ -22,17 +22,22 @@ from shapecheck.source.source import Source
 _TRAINS = re.compile(r"train|^main|^run")
 
 
-def observe_launches(project: Project, ctx: Context, *, thorough: bool) -> None:
+def observe_launches(
+    project: Project, ctx: Context, preview: Callable[[Context], None], *, thorough: bool
+) -> None:
     """The first launch that reaches the file is enough, unless `thorough`.
 
     A launch that was run for another file is run again only if it has something to add here.
+    `preview` is called before the first.
     """
     # Its names are evaluated one by one, each from a tree of its own.
     if ctx.finder.own_package or ctx.finder.is_in_large_package(ctx.source.path):
         return
     steps = limits.THOROUGH_REACHING_STEPS if thorough else limits.REACHING_STEPS
     seen: set[object] = set()
-    for script, scenario in _launches(project, ctx):
+    for place, (script, scenario) in enumerate(_launches(project, ctx)):
+        if not place:
+            preview(ctx)
         allowed = min(steps, limits.REACHING_STEPS // (2 if seen else 1))
         if allowed < limits.LEAST_RUN_STEPS or (seen and not thorough):
             return

@@ -9,6 +9,7 @@ from shapecheck import limits
 from shapecheck.checker.entry_points import run_script
 from shapecheck.checker.merging import failure_of
 from shapecheck.interpreter.context import Context, PendingFinding
+from shapecheck.interpreter.haste import Haste
 from shapecheck.interpreter.trace import Ending
 from shapecheck.paths import CONFIG_SUFFIXES
 from shapecheck.scenario import Scenario
@@ -78,10 +79,15 @@ class Runner:
     ) -> Run:
         main, script = self.main, script or self.main.source
         finder = Finder(main.workspace, script.path)
-        ctx = Context(script, finder, TensorDomain(), main.observer, scenario, debug=main.debug)
-        ctx.observed = main.source if observed else None
-        main.runs = ctx.order = main.runs + 1
-        run_script(ctx, min(self.steps, most))
+        main.runs += 1
+
+        def new_context() -> Context:
+            ctx = Context(script, finder, TensorDomain(), main.observer, scenario, debug=main.debug)
+            ctx.observed, ctx.order = main.source if observed else None, main.runs
+            return ctx
+
+        haste = Haste(main.haste.experience, math.inf if observed else 0)
+        ctx = run_script(new_context, haste, min(self.steps, most)).ctx
         self.steps -= max(ctx.trace.steps, limits.LEAST_RUN_STEPS)
         main.also_read |= ctx.also_read | ctx.parts_used().keys()
         main.finder.listed |= ctx.finder.listed

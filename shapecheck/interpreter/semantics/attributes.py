@@ -170,6 +170,8 @@ def of_instance(f: Frame, owner: Instance, name: str) -> Value:
         return find(f, cls, name)
     value = inherited(f, cls, name) if type(cls) is Class else MISSING
     if OPEN in owner.cells and type(value) not in (Function, Descriptor, Native):
+        if value is MISSING and type(own) is Choice and type(own.then) is Unknown and own.then.why:
+            return own
         value = _unseen_attribute(f, owner, name, sure=value is not MISSING)
     elif value is not MISSING:
         cached = type(value) is Descriptor and value.kind == "cached_property"

@@ -58,7 +58,9 @@ def condition(f: Frame, node: ast.expr) -> Truth:
         return _all_or_any(f, node.values, type(node.op) is ast.And)
     value = evaluate(f, node)
     f.node = node
-    return value if type(value) is bool else comparisons.truth(f, value)
+    truth = value if type(value) is bool else comparisons.truth(f, value)
+    f.ctx.haste.experience.decisions.add((node, truth if type(truth) is bool else None))
+    return truth
 
 
 def _all_or_any(f: Frame, operands: Sequence[ast.expr], wanted: bool) -> Truth:

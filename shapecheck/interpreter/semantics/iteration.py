@@ -18,6 +18,7 @@ from shapecheck.interpreter.semantics import (
     attributes,
     calls,
     exceptions,
+    fixed_points,
     flow,
     generators,
     loops,
@@ -76,7 +77,7 @@ def _repeatedly(make_item: Callable[[Frame], Value]) -> Generator:
         def body() -> None:
             emit(make_item(f))
 
-        loops.fixed_point(f, body)
+        fixed_points.fixed_point(f, body)
 
     return Generator(produce)
 

@@ -77,6 +77,7 @@ def _augmented_assign(f: Frame, node: ast.AugAssign) -> None:
             f.observer.operated(f, node, result, (current, other))
         return result
 
+    f.ctx.control.counters.add(getattr(target, "id", None) or getattr(target, "attr", ""))
     if isinstance(target, ast.Name):
         names.assign(f, target, updated(names.load(f, target.id)))
         return

@@ -180,7 +180,8 @@ def _from_sequence(f: Frame, owner: str | bytes | range | Items | List, index: V
 
 
 def _at(f: Frame, items: str | bytes | range | Items, index: int) -> Value:
-    f.ctx.control.unroll_signals += _is_computed(f)
+    if _is_computed(f):
+        f.ctx.control.key_sum += hash((index,))
     if type(items) is Vague:
         f.ctx.control.may_raise += 1
         return iteration.item_at(f, items, index)

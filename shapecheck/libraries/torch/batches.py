@@ -18,7 +18,7 @@ from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import elements
 from shapecheck.interpreter.natives import native
-from shapecheck.interpreter.semantics import calls, iteration, loops, mappings, subscripts
+from shapecheck.interpreter.semantics import calls, fixed_points, iteration, mappings, subscripts
 from shapecheck.interpreter.stdlib import iterables
 from shapecheck.interpreter.values import (
     OPEN,
@@ -53,7 +53,7 @@ def _offered(function: Callable[..., Value]) -> Callable[..., Value]:
 @_offered
 def typical(f: Frame, make_item: Value) -> List:
     made: list[Value] = [Unknown()]
-    loops.fixed_point(f, lambda: made.append(_another(f, calls.call(f, make_item, (), {}))))
+    fixed_points.fixed_point(f, lambda: made.append(_another(f, calls.call(f, make_item, (), {}))))
     return List(Vague((Spread(made[-1]),)))
 
 
@@ -183,11 +183,12 @@ def forced_together(f: Frame, items: List, batch_size: Value) -> Value:
 @_offered
 def collate(f: Frame, items: Value) -> Value:
     # Picking the columns does not make the iterations of the loop over the batches differ.
-    signals = f.ctx.control.unroll_signals
+    control = f.ctx.control
+    signals = control.unroll_signals, control.key_sum
     batch = _collated(
         f, iteration.items_of(f, items), limits.ITEM_DEPTH, tuple if type(items) is tuple else list
     )
-    f.ctx.control.unroll_signals = signals
+    control.unroll_signals, control.key_sum = signals
     return batch
 
 

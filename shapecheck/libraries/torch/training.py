@@ -10,7 +10,7 @@ from shapecheck.interpreter.files import SAVED
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import elements
 from shapecheck.interpreter.natives import native
-from shapecheck.interpreter.semantics import attributes, calls, flow, iteration, loops, mappings
+from shapecheck.interpreter.semantics import attributes, calls, fixed_points, flow, iteration, mappings
 from shapecheck.interpreter.values import (
     MISSING,
     NOT_IMPLEMENTED,
@@ -88,7 +88,7 @@ def _step(f: Frame, closure: Value = None) -> Value:
         under_modes(f, modes_of(f)._replace(grad=True), lambda: calls.call(f, closure, (), {}))
 
     evaluate_closure()
-    loops.fixed_point(f, evaluate_closure)
+    fixed_points.fixed_point(f, evaluate_closure)
     return Unknown()
 
 

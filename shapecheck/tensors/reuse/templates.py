@@ -1,4 +1,4 @@
-"""For memoization: describes a call's arguments without their identities, and copies its result for reuse.
+"""Describes a call's arguments without their identities, and copies its result for reuse.
 
 The *parts* of a value are what has an identity in it: objects, unknowns, symbols, runs, axes and conditions.
 """
@@ -130,7 +130,7 @@ class Description:
         return Shape, tuple(map(self._dim, shape.head_dims)), run, tuple(map(self._dim, shape.tail_dims))
 
     def _tensor(self, tensor: Tensor) -> object:
-        if tensor.cls or (tensor.traced and autograd_graph.is_spent(self.f, tensor)):
+        if tensor.cls or autograd_graph.is_spent(self.f, tensor):
             raise Undecided
         info = ops.info_of(self.f, tensor)
         attributes = [(name, self.of(value)) for name, value in tensor.cells.items() if type(name) is str]
@@ -160,6 +160,8 @@ class Renewal:
         self.renamed = renamed
         self.kept = kept
         self.since = since
+        # Each tensor that was copied, with its copy.
+        self.copies: dict[Tensor, Tensor] = {}
 
     def of(self, value: Value) -> Value:
         value = self.f.resolve(value) if self.f else value
@@ -199,7 +201,7 @@ class Renewal:
     def _object(self, value: Tensor | Unknown | List | Dict | Instance) -> Value:
         new: Mutable
         if type(value) is Tensor:
-            new = self.renamed[value] = self._tensor(value)
+            new = self.renamed[value] = self.copies[value] = self._tensor(value)
             new.cells.update((name, self.of(item)) for name, item in value.cells.items() if type(name) is str)
             return new
         if type(value) is Unknown:
@@ -218,7 +220,7 @@ class Renewal:
     def _tensor(self, tensor: Tensor) -> Tensor:
         if tensor.cls or tensor.parameter:
             raise Undecided
-        new = Tensor(self._info(ops.info_of(self.f, tensor) if self.f else tensor.cells[INFO]), tensor.origin)
+        new = Tensor(self.info(ops.info_of(self.f, tensor) if self.f else tensor.cells[INFO]), tensor.origin)
         if tensor.base in self.renamed or tensor.base in self.kept:
             base = self.of(tensor.base)
             assert type(base) is Tensor
@@ -227,7 +229,7 @@ class Renewal:
         new.members = tuple((each, each.cells[INFO]) for each in shared if type(each) is Tensor)
         return new
 
-    def _info(self, info: TensorInfo) -> TensorInfo:
+    def info(self, info: TensorInfo) -> TensorInfo:
         strides, values = (
             tuple(map(self._size, each)) if type(each) is tuple else each
             for each in (info.strides, info.values)
@@ -238,7 +240,8 @@ class Renewal:
         positive = test if test.positive else ~test
         if positive not in self.renamed:
             parts = parts_in([positive.key])
-            stays = positive in self.kept or (parts and all(part in self.kept for part in parts))
+            is_known = positive in self.kept or (parts and all(part in self.kept for part in parts))
+            stays = is_known and all(self.renamed.get(part, part) is part for part in parts)
             self.renamed[positive] = positive if stays else Test(None, test.parents)
         new: Test = self.renamed[positive]
         return new if test.positive else ~new
