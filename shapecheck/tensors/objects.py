@@ -26,6 +26,7 @@ from shapecheck.interpreter.values import (
     Unknown,
     Vague,
     Value,
+    alternatives,
 )
 from shapecheck.rules.core.dispatch import Op, find_op
 from shapecheck.tensors import ops, placement, reporting
@@ -211,12 +212,16 @@ def operate(f: Frame, operator: Operator, *operands: Value, in_place: bool = Fal
         return Unknown(parents=operands)
     if in_place and type(operands[0]) is Tensor and tensors[0].kind == "array" and tensors[0].shape.rank == 0:
         # A NumPy scalar cannot change, so `total += tensor` makes a new tensor.
-        in_place = all(info.kind == "array" for info in tensors)
+        in_place = False
     if all(info.kind == "array" for info in tensors):
         knowledge = f.ctx.knowledge
         # An unknown may be a tensor, and then so is the result.
         vague = any(
-            type(value) is Unknown and not unknowns.numeric_kind(knowledge, value) for value in operands
+            value.cells[INFO].kind == "tensor"
+            if type(value) is Tensor
+            else type(value) is Unknown and not unknowns.numeric_kind(knowledge, value)
+            for operand in operands
+            for value in alternatives(operand)
         )
         if vague and not in_place:
             return Unknown(parents=operands)

@@ -455,3 +455,12 @@ def test_numpy_shuffles_a_list_as_a_list():
         torch.ones(sizes[0]) @ torch.ones(2)
     """)
     assert tensors["batch"] == "float64[3]"
+
+
+def test_one_of_two_tensors_is_added_to_an_element_of_an_array():
+    reports("""
+        import numpy as np
+        def record(sampled):
+            costs, losses = np.zeros(3), torch.ones(4, device="cuda")
+            costs[0] += losses.sum() if sampled else losses.long().sum()
+    """)
