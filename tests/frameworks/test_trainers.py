@@ -216,3 +216,27 @@ def test_a_tokenizers_batch_must_be_moved_to_the_outline():
         padded = tokenizer.pad([{"input_ids": [1]}, {"input_ids": [1, 2]}], return_tensors="pt")["input_ids"]
     """)
     assert (tensors["logits"], tensors["padded"]) == ("floating[2, 9, vocab_size] on cuda", "int64[2, _]")
+
+
+def test_a_batch_is_split_among_known_gpus():
+    tensors = reports("""
+        class Fixed(nn.Module):
+            def forward(self, x, rows=None):
+                return x.view(rows or len(x), 6), x.sum(0)  # E: tensor-shape cannot turn [4, 2, 3]
+        model, batch = nn.DataParallel(Fixed(), [0, 1]), torch.ones(8, 2, 3)
+        out, sums = model(batch)
+        odd, _ = model(batch[1:])
+        again, _ = nn.parallel.data_parallel(Fixed(), batch, [0, 1])
+        model(batch, rows=8)
+    """)
+    shapes = [tensors[name].partition(" on ")[0] for name in ("out", "sums", "odd", "again")]
+    assert shapes == ["float32[8, 6]", "float32[4, 3]", "float32[7, 6]", "float32[8, 6]"]
+
+
+def test_the_steps_of_data_parallelism_are_followed():
+    tensors = reports("""
+        from torch.nn.parallel import gather, parallel_apply, replicate, scatter
+        model = nn.Linear(3, 2).cuda()
+        out = gather(parallel_apply(replicate(model, [0, 1]), scatter((torch.ones(8, 3),), [0, 1])), 0)
+    """)
+    assert tensors["out"] == "float32[_, 2]"

@@ -9,7 +9,7 @@ import torch
 
 from shapecheck import intrinsics
 from shapecheck.stubs.torch.nn.module import Module
-from shapecheck.stubs.torch.utils._pytree import map_tensors
+from shapecheck.stubs.torch.utils._pytree import map_tensors, tree_leaves
 
 
 class _Parallel(Module):
@@ -27,7 +27,7 @@ class _Parallel(Module):
 
 
 class DataParallel(_Parallel):
-    """The batch stays whole: the parts that several GPUs give are joined again."""
+    """One part of the batch stands for all. It stays whole unless it is known to split evenly."""
 
     def __init__(self, module: Any, device_ids: Any = None, output_device: Any = None, dim: int = 0) -> None:
         self.module = module
@@ -41,11 +41,36 @@ class DataParallel(_Parallel):
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         if intrinsics.overrides(self, "scatter", "parallel_apply", "gather"):
             return intrinsics.unknown("it splits or joins the batch in a way of its own")(inputs, kwargs)
-        return map_tensors(self._gathered_, self._call_on_(self._device_(), inputs, kwargs))
+        parts = self._count_parts_((inputs, kwargs))
+        if parts > 1:
+            inputs, kwargs = map_tensors(lambda tensor: self._resized_(tensor, 1, parts), (inputs, kwargs))
+        outputs = self._call_on_(self._device_(), inputs, kwargs)
+        return map_tensors(lambda tensor: self._gathered_(tensor, parts), outputs)
 
-    def _gathered_(self, tensor: Any) -> Any:
+    def _count_parts_(self, inputs: Any) -> int:
+        count = len(self.device_ids)
+        if not (intrinsics.is_known(count) and intrinsics.surely(count > 1)):
+            return 1
+        # Anything but a tensor or a number may hold further tensors.
+        splits = (
+            leaf.ndim > self.dim and leaf.shape[self.dim] % count == 0
+            if intrinsics.surely(isinstance(leaf, torch.Tensor))
+            else isinstance(leaf, (int, float, str, type(None)))
+            for leaf in tree_leaves(inputs)
+        )
+        has_tensor = any(isinstance(leaf, torch.Tensor) for leaf in tree_leaves(inputs))
+        return count if intrinsics.surely(has_tensor and all(splits)) else 1
+
+    def _resized_(self, tensor: Any, times: int, parts: int) -> Any:
+        sizes = tensor.shape
+        size = sizes[self.dim] * times // parts
+        return intrinsics.with_facets(tensor, shape=(*sizes[: self.dim], size, *sizes[self.dim + 1 :]))
+
+    def _gathered_(self, tensor: Any, parts: int) -> Any:
         if self.output_device is not None:
             tensor = intrinsics.with_facets(tensor, device=self.output_device)
+        if parts > 1 and intrinsics.surely(tensor.dim() > self.dim):
+            return self._resized_(tensor, parts, 1)
         if intrinsics.surely(tensor.dim() > 0 or len(self.device_ids) <= 1):
             return tensor
         # Each GPU gives a scalar of its own.
@@ -72,3 +97,39 @@ class DistributedDataParallel(_Parallel):
 
     join = no_sync
     register_comm_hook = _set_static_graph = Module._without_effect_
+
+
+def data_parallel(
+    module: Any,
+    inputs: Any,
+    device_ids: Any = None,
+    output_device: Any = None,
+    dim: int = 0,
+    module_kwargs: Any = None,
+) -> Any:
+    inputs = inputs if isinstance(inputs, tuple) else (inputs,)
+    return DataParallel(module, device_ids, output_device, dim)(*inputs, **(module_kwargs or {}))
+
+
+# For code that takes these steps by itself, one replica with the whole batch stands for all.
+def replicate(network: Any, devices: Any, detach: bool = False) -> Any:
+    return [network]
+
+
+def scatter(inputs: Any, target_gpus: Any, dim: int = 0) -> Any:
+    return [map_tensors(lambda tensor: intrinsics.with_facets(tensor, device="cuda"), inputs)]
+
+
+def parallel_apply(modules: Any, inputs: Any, kwargs_tup: Any = None, devices: Any = None) -> Any:
+    given = inputs[0] if isinstance(inputs[0], (tuple, list)) else (inputs[0],)
+    return [modules[0](*given, **(kwargs_tup[0] if kwargs_tup else {}))]
+
+
+def gather(outputs: Any, target_device: Any, dim: int = 0) -> Any:
+    def joined(tensor: Any) -> Any:
+        """How many parts there were is not known, and scalars become a vector."""
+        sizes = tensor.shape
+        shape = (*sizes[:dim], intrinsics.unknown_size(1), *sizes[dim + 1 :])
+        return intrinsics.with_facets(tensor, shape=shape, device=intrinsics.unknown())
+
+    return map_tensors(joined, outputs[0])
