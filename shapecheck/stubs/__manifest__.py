@@ -59,7 +59,13 @@ inert = [
     "warnings",
     "yaml",
 ]
-reexports = {"typing_extensions": "typing", "functorch": "torch.func", "tqdm": "tqdm"}
+reexports = {
+    "typing_extensions": "typing",
+    "functorch": "torch.func",
+    "tqdm": "tqdm",
+    "jsonargparse": "jsonargparse",
+    "draccus": "pyrallis",
+}
 natives = {
     "": ["interpreter.stdlib.miscellany"],
     "builtins": [

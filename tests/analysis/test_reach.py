@@ -1,5 +1,7 @@
 """Idioms of training scripts that stand between the data and the model."""
 
+import pytest
+
 from tests.analysis.programs import agrees, reports
 from tests.analysis.test_images import needs_torchvision
 from tests.frameworks.beside import beside
@@ -25,6 +27,8 @@ def test_a_loader_with_a_progress_bar_on_some_processes():
         from tqdm import tqdm
         loader = torch.utils.data.DataLoader(torch.ones(8, 3), 4)
         for batch in tqdm(loader) if input() else loader:
+            nn.Linear(2, 1)(batch)  # E: tensor-shape
+        for step, batch in enumerate(tqdm(loader) if input() else loader):
             nn.Linear(2, 1)(batch)  # E: tensor-shape
     """)
 
@@ -105,3 +109,40 @@ def test_an_option_with_a_float_for_its_default_is_a_number():
         out = scaled(torch.ones(2, 3), **torch.load(input()))
     """)
     assert tensors["out"] == "float32[2, 3]"
+
+
+@pytest.mark.parametrize("library", ["pyrallis", "draccus"])
+def test_a_dataclass_from_the_command_line(library):
+    beside(
+        library,
+        f"""
+        from dataclasses import dataclass, field
+        from typing import List
+        from {library} import parse
+        @dataclass
+        class Net:
+            width: int = 4
+            sizes: List[int] = field(default_factory=list)
+        @dataclass
+        class Config:
+            net: Net = field(default_factory=Net)
+            rows: int = 2
+        config = parse(Config, args=["--net.width", "5", "--net.sizes=[6,7]"])
+        x = torch.ones(config.rows, config.net.width, *config.net.sizes)
+    """,
+    )
+
+
+def test_a_wrapped_function_gets_its_dataclass():
+    reports("""
+        import dataclasses, pyrallis
+        from jsonargparse.cli import CLI
+        @dataclasses.dataclass
+        class Config:
+            rows: int = 3
+        @pyrallis.wrap()
+        def main(config: Config):
+            return torch.ones(config.rows)
+        main().view(2)  # E: tensor-shape
+        CLI(lambda rows=3: torch.ones(rows)).view(2)  # E: tensor-shape
+    """)

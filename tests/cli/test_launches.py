@@ -284,3 +284,11 @@ def test_absl_reads_repeated_flags_from_a_file(folder):
     folder.write("big.txt", "# larger\n--sizes=3\n--sizes=4\n")
     assert folder.errors() == []
     assert "[3, 4]" in folder.run("check", "train.py", "--", "--flagfile", "big.txt").stdout
+
+
+def test_the_config_whose_keys_the_script_uses_comes_first(folder):
+    folder.write("train.py", TRAIN.replace('"--width", type=int, default=8', '"--config"'))
+    folder.write("aconfig.json", '{"include": []}')
+    folder.write("configs/net.json", '{"width": 8}')
+    lines = folder.run("check", "--coverage").stdout.splitlines()
+    assert next(line for line in lines if "`train.py --config" in line).startswith("configs/net.json")

@@ -181,10 +181,20 @@ def _configs(documents: Documents) -> Iterator[tuple[str, str]]:
             yield relative(path, documents.root), path
 
 
-def _named_as_configs(documents: Documents) -> Iterator[tuple[str, str]]:
-    for word, path in _configs(documents):
-        if any(map(_NAMES_CONFIG.search, os.path.splitext(word)[0].lower().split(os.sep))):
-            yield word, path
+def _named_as_configs(documents: Documents) -> list[tuple[str, str]]:
+    """Those with the most keys that the script mentions come first."""
+    named = (
+        (word, path)
+        for word, path in _configs(documents)
+        if any(map(_NAMES_CONFIG.search, os.path.splitext(word)[0].lower().split(os.sep)))
+    )
+    words = set(re.findall(r"\w+", documents.text(documents.script)))
+
+    def fit(config: tuple[str, str]) -> int:
+        keys = _KEY.findall(documents.text(config[1]))
+        return len(words.intersection(keys))
+
+    return sorted(islice(named, limits.LAUNCHES), key=fit, reverse=True)
 
 
 def _fitting_open_paths(documents: Documents, run: Run) -> list[tuple[str, str]]:

@@ -57,6 +57,8 @@ def source_of(f: Frame, value: Value) -> Value:
         value = flow.without(f, value, None)
     if type(value) is Choice and common_array_protocol(value):
         return unknowns.collapsed(f.ctx.knowledge, value)
+    if type(value) is Choice and {type(value.then), type(value.otherwise)} <= {Instance, Generator}:
+        return _from_either(value)
     if type(value) is not Instance:
         return value
     method = attributes.special(f, value, "__iter__")
@@ -70,6 +72,18 @@ def source_of(f: Frame, value: Value) -> Value:
         return Unknown()
     # It stops by raising, at an iteration that we do not work out.
     return _repeatedly(lambda frame: calls.call(frame, step, (), {}))
+
+
+def _from_either(choice: Choice) -> Generator:
+    """As for `tqdm(loader) if is_main else loader`."""
+
+    def produce(f: Frame, emit: Emit) -> None:
+        def body(item: Value) -> None:
+            emit(item)
+
+        flow.distribute(f, choice, lambda option: loops.for_each(f, option, body))
+
+    return Generator(produce)
 
 
 def _repeatedly(make_item: Callable[[Frame], Value]) -> Generator:

@@ -14,9 +14,7 @@ from shapecheck.interpreter.semantics.fixed_points import fixed_point
 from shapecheck.interpreter.semantics.unrolling import SHORT, Unrolling
 from shapecheck.interpreter.values import (
     ITEMS,
-    Choice,
     Generator,
-    Instance,
     IteratorType,
     List,
     Spread,
@@ -121,9 +119,6 @@ def for_each(f: Frame, iterable: Value, body: Body) -> Exit | None:
     iterable = iteration.source_of(f, iterable)
     if type(iterable) is Generator:
         return generators.drive(f, iterable, body)
-    if type(iterable) is Choice and {type(iterable.then), type(iterable.otherwise)} <= {Instance, Generator}:
-        # As in `tqdm(loader) if is_main else loader`.
-        return flow.distribute(f, iterable, lambda option: for_each(f, option, body))
     ctx = f.ctx
     # A list is read afresh at each iteration, since the body may add to it.
     live = iterable if type(iterable) is List and iterable.type in (list, IteratorType) else None
