@@ -225,6 +225,58 @@ MISTAKES = {
         "assert x is not None; return self.a(x).squeeze()  # W: batch of one",
         inputs="x=None",
     ),
+    "width that is given": module(
+        "self.a, self.b = nn.Linear(dim, out_dim or dim), nn.LayerNorm(dim)",
+        "return self.b(self.a(x))  # W: out_dim=",
+        "dim=8, out_dim=None",
+    ),
+    "second layer": module(
+        "self.rnn = nn.GRU(4, 8, num_layers, batch_first=True)",
+        "return self.rnn(x, x.new_zeros(1, len(x), 8))  # W: num_layers=2",
+        "num_layers=1",
+    ),
+    "heads": module(
+        "self.a, self.b = nn.Linear(4, heads * 2), nn.Linear(16, 2)",
+        "return self.b(self.a(x))  # W: heads=4",
+        "heads=8",
+    ),
+    "width in a reshape": module(
+        "self.a = nn.Linear(dim, 16)",
+        "b, n, c = x.shape; return self.a(x).view(b, n, c)  # W: dim=48",
+        "dim=16",
+    ),
+    "kernel": module(
+        "self.a = nn.Conv2d(4, 4, kernel_size, padding=1)",
+        "return x + self.a(x)  # W: kernel_size=5",
+        "kernel_size=3",
+    ),
+    "number that turns a part on": module(
+        LINEAR + "; self.extra = extra",
+        "return self.a(self.a(x)[..., : 4 if self.extra > 0 else 8])  # W: extra=2",
+        "extra=0",
+    ),
+    "documented choice": module(
+        '"""Args:;     join: either "sum" or "cat".; """; '
+        + LINEAR
+        + "; self.n = {'sum': 1, 'cat': 2}[join]",
+        "return self.a(torch.cat([self.a(x)] * self.n, -1))  # W: join='cat'",
+        "join='sum'",
+    ),
+    "eval mode": module(
+        "self.a, self.b = nn.Linear(dim, 4), nn.Linear(dim, 2)",
+        "return self.a(x) if self.training else self.b(self.a(x))  # W: eval mode",
+        "dim=8",
+    ),
+    "longer context": module(
+        LINEAR,
+        "b, n, c = x.shape; return self.a(x) @ self.a(context).view(b, n, c).mT  # W: another length",
+        inputs="x, context",
+    ),
+    "labels": module(
+        "pass",
+        "return F.cross_entropy(scores, target, reduction='none').mean(1, keepdim=True).squeeze()  # W: batch of one",
+        inputs="scores, target",
+    ),
     "pair": module(
         LINEAR,
         "return self.a(x) + torch.ones(size[0], 1, 1)[:1]  # W: on a GPU",
@@ -271,6 +323,11 @@ CORRECT = {
         LINEAR,
         "y = batch['label']; return self.a(batch['image'].to(self.a.weight.device)), y.float() + torch.ones(8)",
         inputs="batch",
+    ),
+    "kernel that goes with a padding": module(
+        "self.a = nn.Conv2d(4, 4, kernel_size, padding=padding)",
+        "return x + self.a(x)",
+        "kernel_size=3, padding=1",
     ),
     "batch norm": module("self.a = nn.BatchNorm1d(8)", "return self.a(x.flatten(1).squeeze(1))"),
     "scalar on the CPU": module(LINEAR + "; self.scale = torch.tensor(2.0)", "return self.a(x) * self.scale"),

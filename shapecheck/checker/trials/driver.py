@@ -34,6 +34,8 @@ _VARIATIONS = (
     squeezing.batch_of_one,
     squeezing.size_of_one,
     variations.other_batch,
+    variations.in_eval_mode,
+    variations.longer_context,
     variations.masks,
     variations.cache,
     variations.not_square,

@@ -73,11 +73,15 @@ class Experiment:
         return is_sound and self.run(loosened).fails_like(failed)
 
     def fails_for_all_sizes(self, failed: Outcome, least: int = 1) -> bool:
-        """The same, for all inputs of these ranks and this batch size, and with any optional ones."""
+        """The same, for all inputs of these ranks and this batch size, and with any optional ones.
+
+        With `least`, no dim becomes smaller than that.
+        """
 
         def general(tensor: Input) -> Input:
             dims = tensor.dims and tuple(
-                dim if place == 0 and dim in (1, BATCH) else None for place, dim in enumerate(tensor.dims)
+                dim if (place == 0 and dim in (1, BATCH)) or (dim and dim < least) else None
+                for place, dim in enumerate(tensor.dims)
             )
             return Input(dims, tensor.dtype if failed.code == "tensor-dtype" else None, least=least)
 

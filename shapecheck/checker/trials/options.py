@@ -4,43 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import cycle, zip_longest
-from typing import NamedTuple
 
 from shapecheck import limits
 from shapecheck.algebra.shapes import Shape
 from shapecheck.checker.trials import parameters
+from shapecheck.checker.trials.changes import RGB, Change, changes_of
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.outcome import Outcome
-from shapecheck.checker.trials.parameters import Parameter
-from shapecheck.checker.trials.search import Search
-from shapecheck.checker.trials.trial import ANY, Input, Trial
+from shapecheck.checker.trials.search import LENGTH, Search
+from shapecheck.checker.trials.trial import ANY, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
-
-# Sizes that change in one run get different factors, so that equal ones come apart.
-_FACTORS = (3, 5, 7, 11, 13, 17, 19, 23)
-_RGB = 3
-
-
-class Change(NamedTuple):
-    """Another value for an option of the constructor, or with `of_call`, for an argument of the call."""
-
-    name: str
-    old: object
-    new: object
-    of_call: bool
-
-    @property
-    def is_size(self) -> bool:
-        return type(self.new) is int
-
-    def __str__(self) -> str:
-        return f"{self.name} given" if isinstance(self.new, Input) else f"{self.name}={self.new!r}"
 
 
 def options(experiment: Experiment) -> Iterator[Verdict]:
     """Most runs pass, so costly modules get many changes in one run, and only a run that fails is split."""
-    settings, sizes, given = _changes(experiment)
+    settings, sizes, given = changes_of(experiment.subject, experiment.base.trial)
     # What an option does to a mask shows only when there is one.
     is_sound = given and _run(experiment, given).passed
     background = given if is_sound else []
@@ -64,47 +42,6 @@ def options(experiment: Experiment) -> Iterator[Verdict]:
                     else []
                 )
                 yield from _judged(experiment, [change, *needed])
-
-
-def _changes(experiment: Experiment) -> tuple[list[list[Change]], list[Change], list[Change]]:
-    """Groups of flags and choices that can change together; sizes; and optional tensors."""
-    subject, base, factors = experiment.subject, experiment.base.trial, cycle(_FACTORS)
-    flags: dict[bool, list[Change]] = {False: [], True: []}
-    choices: list[list[Change]] = []
-    sizes, given = [], []
-    listed = [(each, subject.value_of(each, base), False) for each in subject.options]
-    listed += [(each, base.inputs.get(each.name, each.default), True) for each in subject.inputs]
-    for each, value, of_call in listed:
-        if type(value) is bool:
-            if "pretrained" not in each.name and not _only_tunes_layers(each.name, subject.text):
-                flags[value].append(Change(each.name, value, not value, of_call))
-        elif type(value) is int and value > 1 and not of_call and parameters.is_width(each.name):
-            sizes.append(
-                Change(each.name, value, value + 1 if value == _RGB else value * next(factors), of_call)
-            )
-        elif value is None and of_call and _is_optional_tensor(each, subject.body):
-            given.append(Change(each.name, value, Input(), of_call))
-        elif (value is None or type(value) is str) and not re.search(r"(\b|_)init", each.name):
-            others = [other for other in parameters.compared_values(each, subject.text) if other != value]
-            choices.append(
-                [Change(each.name, value, other, of_call) for other in others[: limits.CHOICES_TRIED]]
-            )
-    rounds = zip_longest(flags.values(), zip_longest(*choices), fillvalue=())
-    return [[*flipped, *filter(None, chosen)] for flipped, chosen in rounds], sizes, given
-
-
-def _only_tunes_layers(flag: str, text: str) -> bool:
-    """As in `Linear(n, n, bias=flag)`. That changes nothing that a layer takes or gives."""
-    rest = re.sub(rf"\b(\w*bias|\w*affine|inplace) ?= ?(self\.)?{flag}\b", "", text)
-    uses = rf"(\b(if|not|and|or|else)|[=(,*+]) ?(self\.)?{flag}\b(?! ?[:=][^=])"
-    return rest != text and not re.search(uses, rest)
-
-
-def _is_optional_tensor(parameter: Parameter, body: str) -> bool:
-    is_indexed = not parameter.annotation and re.search(rf"\b{parameter.name}\[\w+\]", body)
-    return (parameters.is_tensor(parameter, body) and not is_indexed) or (
-        not parameter.annotation and parameter.name.endswith("mask")
-    )
 
 
 def _culprits(
@@ -155,7 +92,7 @@ def _sets_input_width(experiment: Experiment, change: Change) -> bool:
         return False
     (tensor,) = trial.tensors.values()
     dims = tensor.dims or ()
-    takes_rgb = len(dims) > 3 and dims[1] == change.old == _RGB
+    takes_rgb = len(dims) > 3 and dims[1] == change.old == RGB
     rivals = [
         each
         for each in subject.options
@@ -176,7 +113,9 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
             yield from on_a_gpu(experiment, control.trial, f", and has {setting}")
         return
     # Two sizes that meet in a sum, as in a residual block, are often meant to be equal.
-    if not failed.failed or (change.is_size and not (failed.built and failed.in_layer)):
+    if not failed.failed or (
+        change.is_size and not (failed.built and (failed.in_layer or failed.in_reshape))
+    ):
         return
     if not failed.built and experiment.needs_placeholder_set(failed):
         return
@@ -185,9 +124,13 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         return
     if _sets_input_width(experiment, change):
         fails_always = experiment.fails_regardless(failed)
+    elif change.kind == "window":
+        # The caller may be the one to choose a padding that fits.
+        is_padded = any(re.search("pad", each.name) for each in experiment.subject.options)
+        fails_always = failed.built and not is_padded and experiment.fails_for_all_sizes(failed, least=LENGTH)
     else:
         fails_always = experiment.fails_for_all_sizes(failed) and not _takes_other_ranks(experiment, failed)
-    if fails_always and not failed.in_layer:
+    if fails_always and not (failed.in_layer or change.is_size):
         # Other values of the sizes that we guessed may be what this option goes with.
         sizes = (name for name in experiment.subject.guessed if parameters.is_width(name))
         fails_always = experiment.fails_regardless(
@@ -211,7 +154,7 @@ def _takes_other_ranks(experiment: Experiment, failed: Outcome) -> bool:
     search = Search(experiment.runner, experiment.subject, unknown)
     # Several inputs can have too many ranks between them to try.
     unsure = [name for name in failed.inputs_behind(failed.operands) if search.ranks(name, search.probe)[1:]]
-    if unsure[1:] and not search.probe.fails_like(failed):
+    if len({failed.trial.tensors[name].dims for name in unsure}) > 1 and not search.probe.fails_like(failed):
         return True
     other = search.best()
     return not (other.fails_like(failed) or _has_lost_its_width(experiment, other))

@@ -71,6 +71,14 @@ class Outcome(NamedTuple):
         return is_torch_layer or any(tensor.parameter for tensor in self.operands)
 
     @property
+    def in_reshape(self) -> bool:
+        """Whether it reshapes what one of its layers gave to another number of elements."""
+        message = self.finding.message if self.finding and self.code == "tensor-shape" else ""
+        return message.startswith(("view", "reshape")) and any(
+            each.parameter for each in ancestors(self.operands)
+        )
+
+    @property
     def layer_site(self) -> Site | None:
         """Where the layer of torch's that failed was built."""
         frame = self.failure.frame if self.failure else None

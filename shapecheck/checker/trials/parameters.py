@@ -173,6 +173,15 @@ def compared_values(parameter: Parameter, text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(string, " , ".join(listed))))
 
 
+def documented_values(parameter: Parameter, text: str) -> list[str]:
+    """The strings that a docstring lists for an option. Its default must be one of them."""
+    if type(parameter.default) is not str:
+        return []
+    entry = rf"(?m)^( +)(?::param )?{parameter.name}(?: \(.*\))? ?:(.*(?:\n\1 +\S.*)*)"
+    listed = (re.findall(r"""["'`]([\w-]+)["'`]""", words) for _, words in re.findall(entry, text))
+    return next((list(dict.fromkeys(each)) for each in listed if parameter.default in each and each[1:]), [])
+
+
 def stated_value(name: str, text: str) -> object:
     """The first list, tuple or string that a file gives to a keyword of this name, or ANY."""
     found = re.search(rf"""[(, ]{name} ?= ?([(\[][\d, .()\[\]]*?[)\]]|["'][\w-]+["'])(?=[,)\n])""", text)

@@ -32,6 +32,7 @@ _INDICES = (
 )
 _IMAGES = r"(?i)2d|im(g|age)|pixel|interpolate|\b(h, ?w|height)\b"
 _NUMBERS = r"\w*(range|temperature|eps|threshold|factor|logit_scale)"
+_TARGETS = r"\w*(targets?|labels?)|y(_true)?|gt"
 _ONE_EACH = r"t|ts|\w*(time|times|timesteps?|sigmas?|levels?|lengths?|lens|labels?)"
 
 
@@ -160,6 +161,7 @@ class Search:
         yield from islice(resized, 2)
         if failed.status == "refused":
             yield from _made_alike(failed)
+        yield from _as_labels(failed)
         yield from (self.filled(typed, ranks | change) for change in changes)
         yield from resized
         yield from (self.filled(typed, ranks, scale) for scale in range(1, len(_SIDES)))
@@ -183,7 +185,9 @@ class Search:
                 (name, old, _LONG) for name, old in free[:1] if len(failed.trial.tensors[name].dims or ()) < 4
             ]
         elif len(sides) == 2:
-            changes = [(name, old, sum(sides) - old) for name, old in free if old in sides]
+            changes = [
+                (name, old, sum(sides) - old) for name, old in free if old in sides and BATCH not in sides
+            ]
             changes += [(name, old, new) for name, old in free for new in _scaled(failed, name, old, *sides)]
         else:
             return
@@ -203,6 +207,16 @@ def _scaled(failed: Outcome, name: str, old: int, wanted: int, got: int) -> list
     sizes = [round(scaled)] if abs(scaled - round(scaled)) < 1e-6 else []
     sizes += [old + wanted - got] if times == 1 and len(failed.trial.tensors) > 1 else []
     return [size for size in sizes if size > 1] if failed.in_layer else []
+
+
+def _as_labels(failed: Outcome) -> Iterator[Trial]:
+    """A target often lacks the scores' dim of classes, and so does whatever has its shape."""
+    (_, scores), *others = failed.trial.tensors.items() or [("", Input())]
+    target = next((tensor.dims for name, tensor in others if re.fullmatch(_TARGETS, name)), None)
+    if target and scores.dims and scores.dims[1:]:
+        alike = {name: each for name, each in others if each.dims == target or "mask" in name}
+        for dims in dict.fromkeys([scores.dims[:1] + scores.dims[2:], scores.dims[:-1]]):
+            yield failed.trial.with_inputs({name: each._replace(dims=dims) for name, each in alike.items()})
 
 
 def _made_alike(failed: Outcome) -> Iterator[Trial]:

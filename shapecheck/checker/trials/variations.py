@@ -21,7 +21,8 @@ _TAKES_ROOT = r"\b(int|round)\(.*(sqrt\(|pow\(|\*\* ?(0?\.5|\(1))"
 _CHANGES_IN_PLACE = r"\w\]? [-+*/]= |\.[a-z]\w*[a-z]_\(|inplace=True|\] = "
 # Code that converts `weight.data` picks its layers, and leaves the others in float32 on purpose.
 _CONVERTS_TO_HALF = r"(?<!\.data)\.(half|bfloat16)\(\)"
-_LARGE_NUMBER = r"\de\+?\d|\d{6}"
+_LARGE_NUMBER = r"\de\+?\d|\d{6}|finfo"
+_CONTEXT = r"context|memory|(\w+_)?kv|enc(oder)?_(out\w*|hidden_states)"
 # Autocast does not cast the arguments of these.
 _UNCAST_OPS = frozenset(
     (
@@ -85,6 +86,38 @@ def other_batch(experiment: Experiment) -> Iterator[Verdict]:
             yield Verdict(failed, f"{experiment.name} gets a short last batch")
     elif failed.in_layer and "batch" in failed.finding.message:
         yield Verdict(failed, f"{experiment.name} gets a batch of other than {size}")
+
+
+def in_eval_mode(experiment: Experiment) -> Iterator[Verdict]:
+    if experiment.base.trial.cls and "self.training" in experiment.subject.body:
+        failed = experiment.run(experiment.base.trial._replace(training=False))
+        is_sound = failed.python_errors <= experiment.base.python_errors
+        if is_sound and mixes_devices(failed.failure):
+            yield from on_a_gpu(experiment, failed.trial, ", in eval mode")
+        elif is_sound and failed.failed and failed.in_layer and experiment.fails_for_all_sizes(failed):
+            yield Verdict(failed, f"{experiment.name} is in eval mode")
+
+
+def longer_context(experiment: Experiment) -> Iterator[Verdict]:
+    """What a sequence attends to has a length of its own."""
+    trial = experiment.base.trial
+    names = [each.name for each in experiment.subject.inputs[1:] if re.fullmatch(_CONTEXT, each.name)]
+    tensors = list(trial.tensors.values())
+    if len(names) != 1 or not tensors or trial.tensors.keys() - {next(iter(trial.tensors)), *names}:
+        return
+    context = trial.tensors.get(names[0], tensors[0])
+    dims = context.dims or ()
+    if len(dims) == 3 and dims[:2] == (BATCH, LENGTH):
+        failed = experiment.run(
+            trial.with_inputs({names[0]: context._replace(dims=(BATCH, LENGTH + 1, dims[2]))})
+        )
+        if (
+            failed.failed
+            and failed.in_reshape
+            and experiment.run(trial.with_inputs({names[0]: context})).passed
+            and experiment.fails_regardless(failed)
+        ):
+            yield Verdict(failed, f"{experiment.name} gets a {names[0]} of another length")
 
 
 def masks(experiment: Experiment) -> Iterator[Verdict]:
