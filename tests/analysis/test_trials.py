@@ -329,6 +329,11 @@ CORRECT = {
         "return x + self.a(x)",
         "kernel_size=3, padding=1",
     ),
+    "lengths that are packed": module(
+        "self.table = nn.Embedding(9, 8)",
+        "return nn.utils.rnn.pack_padded_sequence(torch.cat([x, self.table(ids)], 1), lengths.long(), True)",
+        inputs="x, ids, lengths",
+    ),
     "batch norm": module("self.a = nn.BatchNorm1d(8)", "return self.a(x.flatten(1).squeeze(1))"),
     "scalar on the CPU": module(LINEAR + "; self.scale = torch.tensor(2.0)", "return self.a(x) * self.scale"),
     "lengths on the CPU": module(

@@ -103,7 +103,12 @@ class DeviceTrials:
         if failures and device is CUDA and names[1:]:
             # An argument such as a list of lengths may be meant to stay on the CPU.
             others = self._run(entry, device, dict.fromkeys(names, CPU) | {names[0]: CUDA})
-            failures = failures if others else []
+            spans = {each.finding.span for each in others}
+            failures = [
+                each
+                for each in failures
+                if each.finding.span in spans or (others and not needs_cpu(each.cause))
+            ]
         unplaced = self._run(entry, device, {}) if failures and names and not entry.in_module else failures
         spans = {pending.finding.span for pending in unplaced if not entry.in_module}
         return [(pending.finding, pending.finding.span not in spans) for pending in failures]

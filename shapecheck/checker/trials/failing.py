@@ -10,6 +10,7 @@ from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.search import BATCH
 from shapecheck.checker.trials.trial import ANY, Input
+from shapecheck.tensors.reporting import ancestors
 
 
 def verdicts(experiment: Experiment) -> Iterator[Verdict]:
@@ -62,8 +63,9 @@ def _needs_a_dim_of_one(experiment: Experiment) -> bool:
     is_own_sum = base.failure and base.failure.error.in_broadcast and base.trial.cls
     if not (is_own_sum and len(base.trial.inputs) == 1 and base.trial.is_complete and base.trial.tensors):
         return False
-    # An input that is indexed at once may be a list.
-    if base.ops[:1] == ["__getitem__"]:
+    # An input that is indexed may be a list.
+    given = set(base.arguments.values())
+    if any(each.base in given and each.origin.name == "__getitem__" for each in ancestors(base.operands)):
         return False
     if not experiment.fails_for_all_sizes(base, least=2) or _is_our_guess(experiment, base):
         return False

@@ -220,7 +220,7 @@ def is_object(name: str, text: str) -> bool:
     """Whether code calls an argument, reads its attributes or takes it apart."""
     used = rf"""(?<!\w){name}(\(|\[(["']|-?\d+\]))|(?<![\w.]){name}\.(?!shape)\w"""
     iterated = rf"(len\(|[(\s]\*\*?|enumerate\(|zip\(|for .* in ){name}\b(?![.\[])"
-    unpacked = rf"(?m)^[ \w,]+, \w+ = {name}$"
+    unpacked = rf"(?m)^[ \w,]+, \w+ = {name} *(#|$)"
     return bool(re.search(f"{used}|{iterated}", text) or re.search(unpacked, text))
 
 

@@ -114,6 +114,9 @@ class Search:
     def dtype_changes(self, failed: Outcome) -> Iterator[Trial]:
         for name in failed.inputs_behind(failed.operands) if failed.code == "tensor-dtype" else ():
             tensor = failed.trial.tensors[name]
+            if tensor.dims == (BATCH, LENGTH, parameters.WIDTH) and 2 in self.ranks(name, self.probe):
+                # Tokens have no width.
+                yield failed.trial.with_inputs({name: Input((BATCH, LENGTH), INT64)})
             others = (dtype for dtype in (INT64, FLOAT32, BOOL) if dtype is not tensor.dtype)
             yield from (failed.trial.with_inputs({name: tensor._replace(dtype=dtype)}) for dtype in others)
 

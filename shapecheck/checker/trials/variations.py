@@ -65,7 +65,8 @@ def on_a_gpu(experiment: Experiment, trial: Trial | None = None, scenario: str =
         for name in list(trial.tensors)[1:]
         if name in on_gpu
     }
-    may_stay = left and experiment.run(failed.trial.with_inputs(left)).code != "tensor-device"
+    groups = [left, *({name: each} for name, each in left.items())] if left else []
+    may_stay = any(experiment.run(failed.trial.with_inputs(each)).code != "tensor-device" for each in groups)
     if not may_stay and experiment.fails_regardless(failed):
         place = "is on a GPU" if trial.function == "forward" else "gets tensors on a GPU"
         yield Verdict(failed, f"{experiment.name} {place}{scenario}")
