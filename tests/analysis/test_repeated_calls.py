@@ -1,5 +1,6 @@
 """A call in a loop is reused where nothing that it rests on has changed, and only there."""
 
+import random
 import textwrap
 from collections import Counter
 
@@ -245,5 +246,112 @@ def test_a_result_follows_the_condition_of_its_own_argument():
             return y + torch.ones(4) if flag else y + torch.ones(6)
         for step in range(6):
             use(os.path.exists(input()))
+        """)
+    )
+
+
+STACK = """
+class Block(nn.Module):
+    def __init__(self, place):
+        super().__init__()
+        self.place, self.width, self.kept, self.seen = place, {width}, torch.ones(1), []
+        self.linear = {layer}
+    def forward(self, x, cache):
+        busy()
+        {statement}
+        return {result}
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.blocks = nn.ModuleList(Block(place) for place in range(6))
+    def forward(self, x, cache):
+        for block in self.blocks:
+            x = block(x, cache)
+        return x
+net, cache, total = Net(), {{"rows": torch.ones(1)}}, [0]
+for step in range(4):
+    if step == 3:
+        {change}
+    y = net(torch.ones(2, 4), cache)
+out = y
+kept = net.blocks[4].kept
+rows = cache["rows"]
+sizes = torch.ones(len(net.blocks[5].seen), total[0], net.blocks[3].width)
+"""
+STACK_PARTS = {
+    "width": ["2", "2 + (place == 4)"],
+    "layer": ["nn.Linear(4, 4)", "nn.Linear(4, 4, bias=place < 4)", "nn.utils.weight_norm(nn.Linear(4, 4))"],
+    "statement": [
+        "pass",
+        "self.kept = x.detach()",
+        "self.kept = torch.cat([self.kept, torch.ones(self.width)])",
+        "self.kept.unsqueeze_(0)",
+        "self.seen.append(x)",
+        "self.width += 1",
+        "self.width = 5",
+        "total[0] += self.place",
+        "cache['rows'] = torch.ones(len(cache['rows']) + 1)",
+        "cache['rows'] = torch.ones(len(x))",
+        "x = x.repeat(1 + (self.linear.bias is None), 1)",
+    ],
+    "result": ["self.linear(x)", "self.linear(x[:1].expand(self.width, 4))", "self.linear.weight[: len(x)]"],
+    "change": [
+        "pass",
+        "net.blocks[5].width = 3",
+        "net.blocks[4].kept = torch.ones(3)",
+        "cache['rows'] = torch.ones(7)",
+    ],
+}
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("seed", range(60))
+def test_like_layers_share_a_summary_only_where_torch_agrees(seed):
+    rng = random.Random(seed)
+    agrees(program(STACK.format(**{name: rng.choice(options) for name, options in STACK_PARTS.items()})))
+
+
+@pytest.mark.parametrize("statement", ["pass", "self.kept = x.detach()", "self.kept.mul_(2)"])
+def test_a_stack_of_like_layers_is_followed_a_few_times_only(tmp_path, statement):
+    parts = {name: options[0] for name, options in STACK_PARTS.items()} | {"statement": statement}
+    assert entries(tmp_path, STACK.format(**parts))["busy"] <= 10
+
+
+def test_the_graph_goes_on_through_a_layer_whose_summary_is_reused():
+    agrees(
+        program("""
+        class Block(nn.Linear):
+            def forward(self, x):
+                busy()
+                return super().forward(x)
+        net = nn.Sequential(*(Block(4, 4) for _ in range(6)))
+        x = torch.ones(4, requires_grad=True).sigmoid()
+        x += 1
+        net(x).sum().backward()  # E: tensor-grad
+        """)
+    )
+
+
+def test_a_loop_whose_iterations_pick_other_layers_is_unrolled():
+    agrees(
+        program("""
+        layers = [nn.Linear(width, width + 1) for width in range(1, 41)]
+        x = torch.ones(1)
+        for place in range(40):
+            busy(), busy()
+            x = layers[place](x)
+        y = x
+        """)
+    )
+
+
+def test_a_counter_that_is_widened_ahead_still_reaches_rare_code():
+    reports(
+        program("""
+        steps = 0
+        for _ in range(5000):
+            steps += 1
+            if steps % 1000 == 0:
+                torch.ones(2) + torch.ones(3)  # E: tensor-shape
         """)
     )

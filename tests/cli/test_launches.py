@@ -292,3 +292,34 @@ def test_the_config_whose_keys_the_script_uses_comes_first(folder):
     folder.write("configs/net.json", '{"width": 8}')
     lines = folder.run("check", "--coverage").stdout.splitlines()
     assert next(line for line in lines if "`train.py --config" in line).startswith("configs/net.json")
+
+
+LATE = """
+import argparse, os
+import torch
+parser = argparse.ArgumentParser()
+parser.add_argument("--width", type=int, default=8)
+args = parser.parse_args()
+steps, last, previous = 0, 0, 0
+for name in os.listdir():
+    previous, last = last, steps
+    steps += 1
+    {inside}
+{after}
+"""
+
+
+def test_a_later_run_still_makes_the_passes_that_reach_more_code(project):
+    project.write(
+        "train.py", LATE.format(inside="if steps > 9: torch.ones(args.width) + torch.ones(8)", after="")
+    )
+    project.write("README.md", "    python train.py --width 9\n")
+    assert [record["line"] for record in project.records("check", "train.py")] == [10]
+
+
+def test_what_a_later_run_finds_in_haste_is_confirmed(project):
+    """One pass leaves `last` at 0, which it is not after several."""
+    after = "if args.width == 9: torch.ones(last + 2) + torch.ones(9)"
+    project.write("train.py", LATE.format(inside="torch.ones(args.width)", after=after))
+    project.write("README.md", "    python train.py --width 9\n")
+    assert project.records("check", "train.py") == []
