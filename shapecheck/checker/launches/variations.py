@@ -70,6 +70,7 @@ def _of_surroundings(run: Run) -> Iterator[Variation]:
             yield variation._replace(codes=("tensor-shape",), hint=_LAST_BATCH_HINT)
     if "gpus" in consulted and run.scenario.cuda:
         yield Variation("machine", "with one GPU", fields=(("gpus", 1),))
+    if consulted & {"gpus", "several gpus"} and run.scenario.cuda:
         yield Variation("machine", "with two GPUs", fields=(("gpus", 2),))
     texts = (source.text for source in _own_sources(run))
     if "cuda" in consulted and run.scenario.cuda and any(map(_FIXED_GPU.search, texts)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from typing import Any
 
 from shapecheck.algebra.dtypes import ANY_DTYPE, INEXACT, DType, promote
@@ -40,6 +42,7 @@ from shapecheck.interpreter.values import (
     external,
 )
 from shapecheck.rules.lib.checks import LARGEST
+from shapecheck.source.source import Source
 from shapecheck.tensors import objects, ops, refinement
 from shapecheck.tensors.lowering import Lowering, names_gpu
 from shapecheck.tensors.values import INFO, TENSOR, Tensor, tensor_view
@@ -56,6 +59,10 @@ define("torch.has_cuda", True)
 define("torch.backends.cudnn.enabled", True)
 define("torch.types._Number", (int, float, bool))
 
+_PLACING = re.compile(
+    r"(?<!torch\.)cuda|gpu|cpu|device|Tensor|dtype|\.to\(|Parallel|return|= (True|False)", re.IGNORECASE
+)
+
 
 def _answering(answer: Value, *names: str) -> None:
     native(*(f"torch.{name}" for name in names), raw=True)(lambda f, args, kwargs: answer)
@@ -63,14 +70,22 @@ def _answering(answer: Value, *names: str) -> None:
 
 @native(*(f"torch.{name}.is_available" for name in ("cuda", "backends.cudnn", "accelerator")))
 def _has_gpu(f: Frame) -> bool:
-    if not f.ctx.is_library(f.source):
+    if not f.ctx.is_library(f.source) and f.source.derive(_may_place_tensors, f.statement):
         f.ctx.trace.consulted.add("cuda")
     return f.ctx.scenario.cuda
 
 
+def _may_place_tensors(source: Source, statement: ast.AST) -> bool:
+    """Many tests for a GPU only guard a message, a seed or a timer. Those are not worth a run without one."""
+    if type(statement) is not ast.If:
+        return type(statement) is not ast.Assert
+    guarded = "\n".join(source.lines[statement.body[0].lineno - 1 : statement.end_lineno])
+    return bool(_PLACING.search(guarded))
+
+
 @native("torch.cuda.device_count")
 def _count_gpus(f: Frame) -> Value:
-    f.ctx.trace.consulted.add("gpus")
+    f.ctx.trace.consulted.add("several gpus" if f.source.internal else "gpus")
     return f.ctx.scenario.cuda * (f.ctx.scenario.gpus or fresh(minimum=1))
 
 

@@ -29,6 +29,7 @@ from shapecheck.interpreter.values import (
     Spread,
     Test,
     Unknown,
+    Vague,
     Value,
     alternatives,
 )
@@ -37,6 +38,14 @@ from shapecheck.tensors.reuse.templates import parts_in
 from shapecheck.tensors.values import INFO, Tensor
 
 _OBJECTS = frozenset((Instance, List, Dict, Tensor, Class, Module, Unknown, Function))
+_LEAVES = frozenset((*CONSTANTS, TensorInfo))
+_SYMBOLIC = frozenset((Poly, Shape, Test))
+_WRAPPERS = {
+    Choice: ("test", "then", "otherwise"),
+    Spread: ("test", "item", "count"),
+    Method: ("receiver",),
+    Lazy: ("value",),
+}
 
 
 class Snapshot:
@@ -176,36 +185,31 @@ def _is_scalar(value: Value) -> bool:
 
 def _reachable(f: Frame, values: Iterable[Value]) -> tuple[set[Mutable], set[object]]:
     """The objects that these values reach, and all their parts."""
-    pending, reached, others = list(values), set[Mutable](), []
-    while pending:
-        value = pending.pop()
+    pending: list[Any] = list(values)
+    reached, others = set[Mutable](), list[object]()
+    for value in pending:
         kind = type(value)
-        if kind in CONSTANTS:
-            continue
-        if kind in _OBJECTS and isinstance(value, Mutable):
-            if value in reached or (
-                (type(value) is Class or type(value) is Module) and f.ctx.is_library(value.module.source)
-            ):
+        if kind in _OBJECTS:
+            if value in reached or (kind in (Class, Module) and f.ctx.is_library(value.module.source)):
                 continue
             reached.add(value)
-            pending += value.cells.values()
-            if type(value) is Instance:
+            pending += [held for held in value.cells.values() if type(held) not in _LEAVES]
+            if kind is Tensor:
+                others.append(value.cells[INFO].shape)
+            elif kind is Instance:
                 pending += value.payload, value.cls
-            elif type(value) is Tensor:
-                pending.append(value.cells[INFO].shape)
-            elif type(value) is Unknown:
+            elif kind is Unknown:
                 pending += value.array, value.size, value.test, *value.members.values()
-            elif type(value) is Function:
+            elif kind is Function:
                 pending += value.defaults.values()
-            elif type(value) is Class:
+            elif kind is Class:
                 pending += value.bases
             if len(reached) > limits.MEMO_OBJECTS:
                 raise Undecided
-        elif isinstance(value, tuple):
-            pending += value
-        elif kind in (Poly, Shape, Test):
+        elif kind is tuple or kind is Vague:
+            pending += [item for item in value if type(item) not in _LEAVES]
+        elif kind in _SYMBOLIC:
             others.append(value)
-        elif kind in (Choice, Spread, Method, Lazy):
-            names = "test", "then", "otherwise", "item", "count", "receiver", "value"
-            pending += (getattr(value, name, None) for name in names)
+        elif kind in _WRAPPERS:
+            pending += [getattr(value, name) for name in _WRAPPERS[kind]]
     return reached, parts_in(others).union(reached)

@@ -59,16 +59,17 @@ class Recording:
         self.known = dict(f.ctx.knowledge.cells)
         self.found = len(f.ctx.findings)
         self.unrepeatable = self._unrepeatable()
-        self.steps = self.may_raise = self.opaque_calls = self.loads = 0
+        self.steps = self.may_raise = self.opaque_calls = self.loads = self.key_sum = 0
 
     def run(self, evaluate: flow.Action) -> Value:
         ctx, control = self.f.ctx, self.f.ctx.control
         steps, may_raise, opaque_calls = ctx.budget.steps, control.may_raise, control.opaque_calls
-        loads = ctx.files.loads
+        loads, key_sum = ctx.files.loads, control.key_sum
         with Reading(ctx) as self.read_set:
             result = evaluate()
         self.steps, self.loads = steps - ctx.budget.steps, ctx.files.loads - loads
         self.may_raise, self.opaque_calls = control.may_raise - may_raise, control.opaque_calls - opaque_calls
+        self.key_sum = control.key_sum - key_sum
         return result
 
     def _unrepeatable(self) -> object:
@@ -97,6 +98,7 @@ class Summary:
         writes = recording.writes()
         self.layer, self.read_set, self.loads = recording.layer, recording.read_set, recording.loads
         self.may_raise, self.opaque_calls = recording.may_raise, recording.opaque_calls
+        self.key_sum = recording.key_sum
         self.findings = f.ctx.findings[recording.found :]
         self.since, self.parts, self.written = recording.start.key, list(given.parts), set(writes)
         self._note_start(recording, has_written=bool(writes))
@@ -175,12 +177,13 @@ class Summary:
 
     def replay(self, f: Frame, renamed: dict[Any, Any], given: Description) -> Value:
         ctx = f.ctx
-        ctx.budget.spend(given.count // 4 + len(self.start.cells) // 100 + len(renamed) // 10)
+        ctx.budget.spend(given.count // 4 + len(self.start.cells) // 100 + len(renamed) // 6)
         if ctx.read_set:
             ctx.read_set.include(self.read_set)
         ctx.files.loads += self.loads
         ctx.control.may_raise += self.may_raise
         ctx.control.opaque_calls += self.opaque_calls
+        ctx.control.key_sum += self.key_sum
         ctx.findings += self.findings
         self._pair_further(f, renamed)
         parts: dict[Any, Any] = dict(zip(self.parts, given.parts))

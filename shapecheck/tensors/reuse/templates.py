@@ -11,7 +11,7 @@ from typing import Any
 
 from shapecheck import limits
 from shapecheck.algebra.compare import substitute
-from shapecheck.algebra.dims import AnyDim, Axis, Dim, make_dim
+from shapecheck.algebra.dims import AnyDim, Axis, Dim, axis_of, make_dim
 from shapecheck.algebra.dtypes import DType
 from shapecheck.algebra.errors import Undecided
 from shapecheck.algebra.facets import Device, Layout
@@ -284,7 +284,11 @@ def parts_in(values: Iterable[object]) -> set[object]:
         elif type(value) is Poly:
             parts.update(value.symbols)
         elif type(value) is Shape:
-            pending += (*value.head_dims, value.run, *value.tail_dims)
+            for dim in value.head_dims + value.tail_dims:
+                if axis := axis_of(dim):
+                    parts.add(axis)
+            if not value.concrete:
+                pending += (*value.known_dims, value.run)
         elif type(value) is Dim:
             pending += value.size, value.axis
         elif type(value) is Test:
