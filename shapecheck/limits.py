@@ -93,6 +93,7 @@ WHILE_ITERATIONS = 256
 FIXPOINT_PASSES = 3
 CAREFUL_PASSES = 150  # in a script's first run, before it may hurry as its later runs do
 GENERATOR_REPLAYS = 32
+PLAIN_GENERATOR_STEPS = 100  # past these, one that gives no tensor is not run for each further item
 RAISES_KEPT = 16  # for one `try`, each with the state that it was raised in
 BACKWARD_PASSES_KEPT = 4  # whose freed graphs are remembered
 OBSERVATIONS_KEPT = 64  # different tensors at one place; further ones are joined

@@ -116,9 +116,9 @@ class ControlState:
         self.opaque_calls = 0
         # Places where Python itself would have raised, and we went on with an unknown.
         self.python_errors = 0
-        # Layers built and keys added, which tell that a loop's iterations differ.
+        # Layers built, which tell that a loop's iterations differ.
         self.unroll_signals = 0
-        # A digest of the computed keys that were read, which tells the same if it grows unevenly.
+        # A digest of the computed keys that were read or added, which tells the same if it grows unevenly.
         self.key_sum = 0
         # The names that an augmented assignment has changed.
         self.counters: set[object] = set()
@@ -126,6 +126,9 @@ class ControlState:
         self.backward_calls = 0
         # Paths that left a loop while another went on in it.
         self.breaks = 0
+
+    def note_key(self, key: object) -> None:
+        self.key_sum += hash((key,))
 
 
 class PendingFinding(NamedTuple):

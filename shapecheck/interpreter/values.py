@@ -575,14 +575,15 @@ class Generator(Mutable):
     """`produce(frame, emit)` runs the body from its start, and calls `emit` at each yield.
 
     Its ITEMS are the values sent in so far, one for each item taken. `manager` marks a `@contextmanager`.
+    `is_plain` is set once its items are taken to be unknown.
     """
 
-    __slots__ = ("manager", "produce")
+    __slots__ = ("is_plain", "manager", "produce")
 
     def __init__(self, produce: Callable[..., Value]) -> None:
         super().__init__({ITEMS: ()})
         self.produce = produce
-        self.manager = False
+        self.manager = self.is_plain = False
 
 
 CONSTANTS = frozenset(

@@ -297,8 +297,8 @@ def _dict_comprehension(f: Frame, node: ast.DictComp) -> Value:
     first = evaluate(f, node.generators[0].iter)
 
     def emit() -> None:
-        f.ctx.control.unroll_signals += 1
         mappings.store(f, result, evaluate(f, node.key), evaluate(f, node.value))
+        f.ctx.control.note_key(next(reversed(result.cells), None))
 
     _generate(f, node, first, f.scope, emit)
     return result

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from shapecheck import limits
+from shapecheck.algebra.sizes import Poly
 from shapecheck.interpreter.frames import CONTINUE, Exit, Frame, Raised
 from shapecheck.interpreter.heap import Version
 from shapecheck.interpreter.joining import concatenate, elements, summary
@@ -155,10 +156,24 @@ def advance(f: Frame, generator: Generator, sent: Value = None) -> Value:
             return item
         ctx.heap.restore(start)
     f.write(generator, ITEMS, as_items((*taken[:1], Spread(None))))
-    start = ctx.heap.snapshot()
-    items = _run_to_end(f, generator) if sent is None else ()
-    _forget_effects(f, start)
-    return iteration.sample(f, summary(elements(items)))
+    return _any_item(f, generator) if sent is None else Unknown()
+
+
+def _any_item(f: Frame, generator: Generator) -> Value:
+    """A costly generator of plain data that changes nothing else, as a reader of text is, is run once."""
+    if generator.is_plain:
+        return Unknown()
+    start, steps = f.ctx.heap.snapshot(), f.ctx.budget.steps
+    item = summary(elements(_run_to_end(f, generator)))
+    is_costly = steps - f.ctx.budget.steps > limits.PLAIN_GENERATOR_STEPS
+    generator.is_plain = not _forget_effects(f, start) and is_costly and _is_plain(item)
+    return iteration.sample(f, item)
+
+
+def _is_plain(item: Value) -> bool:
+    if type(item) is tuple:
+        return all(map(_is_plain, item))
+    return isinstance(item, (int, str, Poly)) or (type(item) is Unknown and not item.array)
 
 
 def _forget_effects(f: Frame, start: Version) -> bool:

@@ -181,7 +181,7 @@ def _from_sequence(f: Frame, owner: str | bytes | range | Items | List, index: V
 
 def _at(f: Frame, items: str | bytes | range | Items, index: int) -> Value:
     if _is_computed(f):
-        f.ctx.control.key_sum += hash((index,))
+        f.ctx.control.note_key(index)
     if type(items) is Vague:
         f.ctx.control.may_raise += 1
         return iteration.item_at(f, items, index)
@@ -225,7 +225,8 @@ def assign(f: Frame, owner: Value, index: Value, value: Value) -> None:
         mappings.store(f, owner, index, value)
         # A table from numbers to numbers loses little in a summary.
         numeric = isinstance(value, int) and not isinstance(index, str)
-        f.ctx.control.unroll_signals += len(owner.cells) > count and _is_computed(f) and not numeric
+        if len(owner.cells) > count and _is_computed(f) and not numeric:
+            f.ctx.control.note_key(next(reversed(owner.cells)))
     elif type(owner) is List:
         f.write(owner, ITEMS, _replaced(f, owner.items, _plain_index(f, index), value))
     elif type(owner) is Choice:
