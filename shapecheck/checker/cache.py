@@ -121,7 +121,9 @@ class Cache:
     @cached_property
     def _setting(self) -> str:
         """What every check depends on. Our own files count: they can change while the version stays."""
-        ours = sorted(_stamps(_PACKAGE, _UNUSED_FOLDERS))
+        # An installation replaces them all, so those at the top stand for the rest.
+        is_installed = os.path.dirname(_PACKAGE).endswith("-packages")
+        ours = sorted(_stamps(_PACKAGE, os.listdir(_PACKAGE) if is_installed else _UNUSED_FOLDERS))
         variables = [os.environ.get(name) for name in _VARIABLES]
         return _digest(ascii((__version__, ours, sys.version, os.getcwd(), variables)).encode())
 
