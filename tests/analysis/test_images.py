@@ -189,3 +189,9 @@ def test_a_dataset_that_is_changed_or_subclassed():
     """)
     assert tensors["whole"] == "float32[100, 3, 32, 32]"
     assert (tensors["letter"], tensors["own"]) == ("float32[1, _, _]", "Tensor[_, _, _]")
+
+
+@needs_torchvision
+def test_an_image_that_is_changed_only_sometimes_keeps_its_size():
+    steps = "T.CenterCrop(8), T.RandomApply([lambda x: x.rotate(9)]), T.RandomHorizontalFlip(), T.ToTensor()"
+    assert shape_of(f'T.Compose([{steps}])(Image.open("a").convert("RGB"))') == "float32[3, 8, 8]"

@@ -94,7 +94,7 @@ class Image:
         return Image(self.mode, self.size)
 
     def filter(self, filter: Any) -> Image:
-        return self.copy()
+        return self
 
     def point(self, lut: Any, mode: Any = None) -> Image:
         return Image(mode or self.mode, self.size)

@@ -46,6 +46,8 @@ def with_size(image: Any, size: Any) -> Any:
 
 def recolored(image: Any) -> Any:
     """Other values in the same shape."""
+    if is_pil(image):
+        return image
     return intrinsics.with_facets(image.clone()) if is_tensor(image) else intrinsics.with_facets(image)
 
 
