@@ -70,7 +70,7 @@ def join_cell(test: Test, key: object, then: Any, otherwise: Any) -> Any:
     if key is ITEMS:
         return _join_items(test, then, otherwise)
     if key is OPEN:
-        return True
+        return int if {then, otherwise} == {int, MISSING} else True
     if type(key) is DomainKey and key.join:
         return key.join(then, otherwise)
     return join(test, then, otherwise)

@@ -46,7 +46,8 @@ class Marker:
 MISSING: Value = Marker("missing")
 # Python's own, which mypy takes for `Any`.
 NOT_IMPLEMENTED: Value = NotImplemented
-# Keys of cells. OPEN is set on a dict or an object that may hold more than we know.
+# Keys of cells. OPEN is set on a dict or an object that may hold more than we know. Its value is
+# True, or `int` for a dict whose other values are all ints, as in a vocabulary.
 OPEN, ITEMS = Marker("open"), Marker("items")
 
 

@@ -203,6 +203,9 @@ class Lowering:
             if shape is not None:
                 return shape
         item = iteration.sample(self.f, summary(elements(items)))
+        if is_data and type(item) is Unknown and not item.kind and any(type(entry) is int for entry in items):
+            # Beside a number, as in `[BOS] + ids`, only numbers can stand.
+            item = Unknown(Number)
         return Repeated(self.lower(item, depth), self.f.ctx.knowledge.size(iteration.count_of(items)))
 
     def shape(self, items: tuple[Value, ...]) -> Shape | None:

@@ -61,6 +61,18 @@ def test_a_large_vocabulary_gives_ints():
     assert tensors["ids"] == "int64[_]"
 
 
+def test_a_vocabulary_of_unknown_words_gives_ints():
+    tensors = reports("""
+        words = input().split()
+        numbers = {word: place for place, word in enumerate(words)}
+        ids = torch.tensor([numbers.get(word, 0) for word in words])
+        framed = torch.LongTensor([1, *torch.load(input())])
+        numbers[input()] = [1, 2]
+        mixed = torch.LongTensor([numbers[word] for word in words])
+    """)
+    assert [tensors[name] for name in ("ids", "framed", "mixed")] == ["int64[_]", "int64[_]", "int64[_, ...]"]
+
+
 def test_a_spectrogram_is_followed_past_an_old_call_of_stft():
     reports("""
         from scipy.io import wavfile

@@ -160,7 +160,7 @@ class _Head:
 
     def _count_items(self, grown: List, added: Size) -> None:
         *kept, last = grown.items or (None,)
-        is_even = isinstance(added, int) and added > 0
+        is_even = isinstance(added, int) and added > 0 and grown.born < self.entry.key
         if is_even and type(last) is Spread and last.test is None and self.count is not None:
             total = iteration.count_of(cast(Items, self.originals[grown, ITEMS])) + added * self.count
             rest = Spread(last.item, count=total - iteration.count_of(as_items(kept)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapecheck import limits
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import Poly
+from shapecheck.algebra.sizes import Poly, fresh
 from shapecheck.interpreter import registries
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import join, only_if, summary
@@ -66,8 +66,13 @@ def lookup(f: Frame, mapping: Dict, key: Value) -> Value:
             return MISSING
         f.ctx.control.may_raise += 1
         # A large table of ints is a vocabulary.
-        if OPEN in cells or (len(cells) > 16 and set(map(type, cells.values())) != {int}):
-            value: Value = Unknown(parents=(key,))
+        if cells.get(OPEN) is int and {type(each) for each in cells.values() if each is not int} <= {
+            int,
+            Poly,
+        }:
+            value: Value = fresh(minimum=None)
+        elif OPEN in cells or (len(cells) > 16 and set(map(type, cells.values())) != {int}):
+            value = Unknown(parents=(key,))
         else:
             value = summary([flow.without(f, value, MISSING) for value in cells.values()])
         return Choice(Test(("in", mapping, id(key), len(cells)), (key,)), value, MISSING)
@@ -101,7 +106,8 @@ def store(f: Frame, mapping: Dict, key: Value, value: Value) -> None:
             if known is not OPEN:
                 f.write(mapping, known, summary([old, value]))
     if value is not MISSING:
-        f.write(mapping, OPEN, True)
+        is_numbered = type(value) in (int, Poly) and mapping.cells.get(OPEN, int) is int
+        f.write(mapping, OPEN, int if is_numbered else True)
 
 
 def _lose_views(f: Frame, mapping: Dict) -> None:

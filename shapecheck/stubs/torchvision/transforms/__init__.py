@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shapecheck import intrinsics
+from shapecheck.intrinsics import batches
 from shapecheck.stubs.torchvision import _images
 
 
@@ -39,7 +40,7 @@ class RandomCrop:
         if intrinsics.surely(height > had_height or width > had_width):
             message = f"cannot cut {height} by {width} out of an image of {had_height} by {had_width}"
             intrinsics.refuse("tensor-shape", message, img, raises=ValueError)
-        return intrinsics.unknown_size(), intrinsics.unknown_size(), height, width
+        return batches.any_place(), batches.any_place(), height, width
 
 
 class RandomResizedCrop:
