@@ -126,6 +126,7 @@ def _isolated(f: Frame, node: ast.stmt | ast.Lambda, action: flow.Action) -> Non
     ctx = f.ctx
     start, found = ctx.heap.snapshot(), len(ctx.findings)
     state_of(f).maybe_batched.clear()
+    state_of(f).memo.clear()
     contained(f, node, limits.VISIT_STEPS, action)
     open_rank = any(ops.info_of(f, tensor).shape.run for tensor, _ in state_of(f).maybe_batched)
     ctx.heap.restore(start)

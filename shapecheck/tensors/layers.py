@@ -91,7 +91,10 @@ def call_or_reuse(
 ) -> Value:
     """Calls repeat in loops, so there they go through `reuse/`."""
     ctx = f.ctx
-    if not ctx.control.loops or ctx.without_caller or ctx.imports.lazy_depth or type(args) is not tuple:
+    if not ctx.control.loops or ctx.imports.lazy_depth or type(args) is not tuple:
+        return evaluate()
+    # There an unknown's device is read from what it was computed from, which a summary does not keep.
+    if ctx.without_caller and ctx.scenario.device:
         return evaluate()
     if ctx.observer and ctx.observer.sees_every_call:
         return evaluate()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, CUDA, Device
@@ -71,7 +72,7 @@ def findings(top: Frame, called: set[ast.AST], visit: Callable[[], None]) -> lis
 
 def _add_scripts_to_errors(entries: Entries, found: dict[Key, Finding]) -> None:
     """For the errors that the pass with unknown arguments found."""
-    pending = entries.top.ctx.findings
+    pending, script_for = entries.top.ctx.findings, cache(lambda entry: _script_on(entries.top, entry, CPU))
     for index, (finding, _, failure) in enumerate(pending):
         *_, outermost = failure.frame.stack() if isinstance(failure, Failure) else [entries.top]
         entry = next(
@@ -79,7 +80,7 @@ def _add_scripts_to_errors(entries: Entries, found: dict[Key, Finding]) -> None:
             None,
         )
         if entry and finding.severity == "error":
-            script = found.get(_key(finding), finding).repro or _script_on(entries.top, entry, CPU)
+            script = found.get(_key(finding), finding).repro or script_for(entry)
             pending[index] = pending[index]._replace(finding=finding._replace(repro=script))
 
 

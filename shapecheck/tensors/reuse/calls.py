@@ -84,4 +84,9 @@ def _is_in_forward(f: Frame) -> bool:
 
 
 def _surroundings(f: Frame) -> object:
-    return modes_of(f), tuple((each.catches, each.handles) for each in f.ctx.control.handlers if each.catches)
+    return (
+        modes_of(f),
+        f.ctx.without_caller,
+        state_of(f).batched,
+        tuple((each.catches, each.handles) for each in f.ctx.control.handlers if each.catches),
+    )
