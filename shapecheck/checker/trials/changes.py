@@ -58,7 +58,7 @@ def changes_of(subject: Subject, base: Trial) -> tuple[list[list[Change]], list[
         elif not of_call and (size := _other_size(each, value, next(factors), subject)):
             numbers.append(Change(name, value, size, of_call, "size"))
         elif not of_call and value in (1, 3) and re.fullmatch(_WINDOWS, name):
-            numbers.append(Change(name, value, value + 2, of_call, "window"))  # type: ignore[operator]
+            numbers.append(Change(name, value, value + 2, of_call, "window"))
         elif value is None and of_call and _is_optional_tensor(each, subject.body):
             given.append(Change(name, value, Input(), of_call))
         elif (value is None or type(value) is str) and not re.search(r"(\b|_)init", name):

@@ -44,6 +44,7 @@ class Experiment:
             self._give_optional_arguments()
         self.base = self.search.best()
         if self.base.code == "tensor-device" and may_be_on_gpu:
+            runner.top_up()
             self.search = Search(runner, subject, self.search.probe.trial._replace(device="cpu"))
             self.base = self.search.best()
 

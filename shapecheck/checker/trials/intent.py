@@ -128,10 +128,13 @@ class Entries:
         offers_cpu = (_OFFERS_CPU.search(each.text) for each in _project_files(self.top, "cuda"))
         return entry.in_module and text.count("cuda") <= _STRAY_CUDAS and any(offers_cpu)
 
-    def _only_helps_to_build(self, entry: Entry) -> bool:
+    def _only_helps_to_build(self, entry: Entry, depth: int = 1) -> bool:
         """A module is moved after its constructor has run."""
         call = f".{entry.node.name}("
-        is_called_later = any(call in caller.text for caller in self.callers(entry))
+        is_called_later = any(
+            call in caller.text and not (depth and self._only_helps_to_build(caller, depth - 1))
+            for caller in self.callers(entry)
+        )
         if entry.node.name == "forward" or is_called_later or f"self{call}" not in entry.class_text:
             return False
         is_private = entry.node.name.startswith("_")

@@ -120,7 +120,11 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     if not failed.built and experiment.needs_placeholder_set(failed):
         return
     # The option may be the first to use an input, whose dtype we have only guessed.
-    if failed.in_layer and failed.rejects_input and failed.code == "tensor-dtype":
+    if (
+        (failed.in_layer or not failed.operands[1:])
+        and failed.rejects_input
+        and failed.code == "tensor-dtype"
+    ):
         return
     if _sets_input_width(experiment, change):
         fails_always = experiment.fails_regardless(failed)

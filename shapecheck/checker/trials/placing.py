@@ -127,4 +127,4 @@ def _place(f: Frame, value: Value, device: Device) -> None:
 
 def _not_scalar(shape: Shape) -> Shape:
     """A scalar on the CPU may meet tensors on any device."""
-    return shape.exposing(-1) if shape.run and not shape.known_dims else shape
+    return shape.exposing(-1, certain=False) if shape.run and not shape.known_dims else shape
