@@ -193,7 +193,8 @@ class Renewal:
         if (
             not isinstance(value, (Tensor, Unknown, List, Dict, Instance))
             or layers.is_layer(value)
-            or len(self.renamed) > limits.MEMO_VALUES
+            # Only a recording is limited. A replay starts with more renamed, and must not fail.
+            or (self.f and len(self.renamed) > limits.MEMO_VALUES)
         ):
             raise Undecided
         return self._object(value)
