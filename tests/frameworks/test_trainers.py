@@ -213,6 +213,8 @@ def test_a_tokenizers_batch_must_be_moved_to_the_outline():
         model.cuda()(**batch)  # E: tensor-device
         logits = model(**batch.to("cuda")).logits
         AutoModelForCausalLM.from_pretrained("a/b", device_map="auto")(**batch)
+        by_parts = AutoModelForCausalLM.from_pretrained("a/b")
+        by_parts.transformer.cuda(), by_parts.lm_head.cuda(), by_parts(**batch)
         padded = tokenizer.pad([{"input_ids": [1]}, {"input_ids": [1, 2]}], return_tensors="pt")["input_ids"]
     """)
     assert (tensors["logits"], tensors["padded"]) == ("floating[2, 9, vocab_size] on cuda", "int64[2, _]")

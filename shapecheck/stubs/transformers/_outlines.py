@@ -58,6 +58,12 @@ class ModelOutline(Module, hub.Unseen):
         self._embeddings = torch.nn.Embedding(arrays.size(), arrays.size())
         self._layers = hub.no_config()
 
+    def __getattr__(self, name: str) -> Any:
+        # Through a part or a method that we do not know, the model may get to the GPU.
+        if "_embeddings" in self.__dict__ and not intrinsics.surely(self.device.type == "cuda"):
+            intrinsics.move_layer(self, device=intrinsics.unknown())
+        return intrinsics.unknown_attribute(self, name)
+
     @property
     def device(self) -> Any:
         return self._embeddings.weight.device
