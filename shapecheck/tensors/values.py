@@ -33,7 +33,23 @@ _INSERTING = frozenset(
 )
 # The key, among an unknown's members, of the device that the scenario puts it on.
 ASSUMED = Marker("assumed device")
-_HOST_MEMBERS = frozenset(("cpu", "numpy", "tolist", "item", "size", "shape", "dtype", "to", "numel", "dim"))
+_HOST_MEMBERS = frozenset(
+    (
+        "cpu",
+        "numpy",
+        "tolist",
+        "item",
+        "size",
+        "shape",
+        "dtype",
+        "to",
+        "numel",
+        "dim",
+        "ndim",
+        "ndimension",
+        "nelement",
+    )
+)
 
 
 @final

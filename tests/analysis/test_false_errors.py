@@ -464,3 +464,18 @@ def test_one_of_two_tensors_is_added_to_an_element_of_an_array():
             costs, losses = np.zeros(3), torch.ones(4, device="cuda")
             costs[0] += losses.sum() if sampled else losses.long().sum()
     """)
+
+
+def test_the_width_of_an_optional_layer_may_be_zero():
+    reports("""
+        import settings
+        class Voice(nn.Module):
+            def __init__(self, hidden, extra=0, speakers=0):
+                super().__init__()
+                self.first, self.second = nn.Conv1d(3, hidden, 1), nn.Conv1d(hidden + extra, 4, 1)
+                if speakers > 1:
+                    self.table = nn.Embedding(speakers, extra)
+            def forward(self, x):
+                return self.second(self.first(x))
+        Voice(**settings.model)(torch.ones(1, 3, 5))
+    """)

@@ -623,3 +623,11 @@ def test_what_an_unseen_submodule_gives_requires_grad(check):
         "self.body = body", "y = self.body.encode(x); y /= y.norm(dim=-1); return y.sum(dim=0)", "body"
     )
     assert check(text.replace("Module):", "Module):  # W: differentiated"))
+
+
+def test_the_rank_of_a_tensor_on_a_gpu_is_a_plain_number(check):
+    check("""
+        def powered(grad):
+            scale = torch.ones(3).pow_(-1 / grad.ndimension())
+            return grad.clone() * scale.to(grad.device)
+    """)

@@ -229,7 +229,9 @@ def _parameter(f: Frame, data: Value = None, requires_grad: Value = True) -> Val
     info = ops.info_of(f, data).but(values=None, bounds=None, leaf=True)
     if f.source.internal and info.shape.rank == 2 and not info.shape.concrete:
         for size in info.shape.head:
-            in_role(size, "width")
+            # A layer that is built on one side of a branch says nothing of the other side.
+            if not f.ctx.control.forks:
+                in_role(size, "width")
     origin = data.origin if f.source.internal else ops.Origin(f, "Parameter", [data])
     parameter = Tensor(info.but(grad=requires_grad if isinstance(requires_grad, bool) else None), origin)
     parameter.parameter, parameter.names_known = True, data.names_known
