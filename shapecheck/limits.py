@@ -86,8 +86,8 @@ UNDECIDED_RECURSION = 2  # activations of one function with an undecided branch 
 NESTED_LAYERS = 8  # the same for one that is given a layer
 
 # Loops, and what is kept of the past.
-UNROLL_STEPS = 3_000  # a loop that would cost more is summarized after its first iterations
-REPEATED_UNROLL_STEPS = 9_000  # the same for all the times that one loop is met
+UNROLL_STEPS = 1_500  # a loop that would cost more is summarized after its first iterations
+REPEATED_UNROLL_STEPS = 4_000  # the same for all the times that one loop is met
 UNROLL_LAYER_STEPS = 300_000  # the same for a loop that builds layers or picks items by its counter
 WHILE_ITERATIONS = 256
 FIXPOINT_PASSES = 3

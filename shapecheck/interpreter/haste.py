@@ -62,15 +62,17 @@ class Passes:
         haste.careful_passes -= 1
         if self.early_ops is None:
             self.early_ops = len(ctx.trace.ops)
-        if haste.careful_passes >= 0 or len(haste.experience.decisions) > self.decisions:
+        before, self.decisions = self.decisions, len(haste.experience.decisions)
+        if haste.careful_passes >= 0 or self.decisions > before:
             return False
         late = haste.experience.late_ops.get(self._nest)
         if late is None or not late <= ctx.trace.ops.keys() or any(_matters(*each) for each in unsettled):
             return False
+        self.note_late_ops()
         haste.began = haste.began or (len(ctx.findings), len(ctx.trace.raises))
         return True
 
-    def completed(self) -> None:
+    def note_late_ops(self) -> None:
         ops = self.ctx.trace.ops
         late = self.ctx.haste.experience.late_ops.setdefault(self._nest, set())
         if self.early_ops is not None:

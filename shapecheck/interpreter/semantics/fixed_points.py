@@ -94,7 +94,7 @@ def _iterate(f: Frame, body: flow.Block, head: _Head, passes: Passes, needs_exit
             return
         _withdraw_conditional(f, found, start)
         del f.deferred[deferred:]
-    passes.completed()
+    passes.note_late_ops()
 
 
 def _withdraw_conditional(f: Frame, found: int, start: Version) -> None:

@@ -9,8 +9,15 @@ from shapecheck import limits
 from shapecheck.interpreter.frames import BREAK, CONTINUE, Exit, Frame, Raised
 from shapecheck.interpreter.joining import elements, summary
 from shapecheck.interpreter.path_condition import LIKELY_INFEASIBLE
-from shapecheck.interpreter.semantics import expressions, flow, generators, iteration, names, statements
-from shapecheck.interpreter.semantics.fixed_points import fixed_point
+from shapecheck.interpreter.semantics import (
+    expressions,
+    fixed_points,
+    flow,
+    generators,
+    iteration,
+    names,
+    statements,
+)
 from shapecheck.interpreter.semantics.unrolling import SHORT, Unrolling
 from shapecheck.interpreter.values import (
     ITEMS,
@@ -65,7 +72,7 @@ def execute_while(f: Frame, node: ast.While) -> Exit | None:
                 return exit
             if len(f.deferred) > since or unrolling.is_long(done):
                 break
-        fixed_point(f, body, unrolling, needs_exit=True)
+        fixed_points.fixed_point(f, body, unrolling, needs_exit=True)
         if len(f.deferred) > since or ctx.control.handlers or f.emit:
             raise Endless
         # With no way out at all, what follows is still worth checking.
@@ -146,7 +153,7 @@ def for_each(f: Frame, iterable: Value, body: Body) -> Exit | None:
             exit = flow.branch(f, entry.test, lambda: body(f.resolve(entry.item)), lambda: None)
         else:
             exit, stayed = None, ctx.control.breaks + len(f.deferred) == exits
-            fixed_point(
+            fixed_points.fixed_point(
                 f,
                 lambda: body(iteration.sample(f, entry.item)),
                 unrolling if done else None,
