@@ -19,6 +19,15 @@ from pathlib import Path
 from tests.lsp.editor import Editor
 
 MISTAKE = "torch.ones(0).view({})".format
+ON_A_GPU = """
+import torch
+class Shifted(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = torch.nn.Linear(4, 4)
+    def forward(self, given):
+        return self.linear(given) + torch.ones(1, device=given.device)
+"""
 
 
 def package(name):
@@ -49,6 +58,21 @@ def edits(editor, path, text, count):
         assert any(f"[{number}]" in diagnostic.message for diagnostic in found), found
         editor.hints(uri)
         yield 1000 * seconds, 1000 * (time.perf_counter() - started)
+    editor.close(uri)
+
+
+def warnings(editor, path, text, count):
+    """Gives the milliseconds from adding a module that fails on a GPU to the warning on it."""
+    uri, line = path.as_uri(), (text + ON_A_GPU).count("\n") - 1
+    editor.open(uri, text + ON_A_GPU)
+    editor.hints(uri)
+    for _ in range(count):
+        started = time.perf_counter()
+        editor.replace(uri, "(1, device=given.device", "(1, device='cpu'")
+        editor.diagnostics(uri, lambda found: any(each.range.start.line == line for each in found))
+        yield 1000 * (time.perf_counter() - started)
+        editor.replace(uri, "(1, device='cpu'", "(1, device=given.device")
+        editor.hints(uri)
     editor.close(uri)
 
 

@@ -7,8 +7,8 @@ Put the libraries that the projects import on `PYTHONPATH`: every contender sees
 before they are edited. The contenders take turns, after a run that does not count, and each keeps its median.
 
 A project's model file is the one with the most `forward` methods, and its training scripts are those that
-call `backward`, or are named train*.py. A launch is `shapecheck check SCRIPT --`. The editor has its warnings
-once the whole check is done, which is when it gets its hints.
+call `backward`, or are named train*.py. A launch is `shapecheck check SCRIPT --`. In the editor, an error is
+put in the first `forward`, and a warning in a small module at the end of the file.
 """
 
 import argparse
@@ -46,7 +46,8 @@ ROWS = {
     "mypy warm": ("The same after an edit: median", statistics.median),
     "mypy daemon": ("The same in the daemon: median", statistics.median),
     "editor errors": ("Edit to errors in a model file, in ms: median", statistics.median),
-    "editor warnings": ("Edit to the end of the whole check, in ms: median", statistics.median),
+    "editor warnings": ("Edit to warnings there, in ms: median", statistics.median),
+    "editor hints": ("Edit to hints there, in ms: median", statistics.median),
     "memory": ("The largest process of shapecheck, in MB", max),
 }
 
@@ -99,7 +100,7 @@ def project_rows(figures, folder):
     for script in scripts[:SCRIPTS_PER_PROJECT]:
         figures.compare(script, folder, [*CHECK, "--no-cache", script, "--"], {"launch": IMPORT})
     figures.compare(model, folder, [*CHECK, "."], {"edit": pyrefly}, edit_model)
-    if figures.wants("editor errors", "editor warnings"):
+    if figures.wants("editor errors", "editor warnings", "editor hints"):
         editor_rows(figures, folder, folder / model)
     if folder.name in [path.name for path in figures.options.projects[: figures.options.mypy_projects]]:
         mypy_rows(figures, folder, edit_model)
@@ -112,15 +113,16 @@ def editor_rows(figures, folder, model):
         return
     client = editor.Editor(folder)
     try:
-        errors, warnings = map(statistics.median, zip(*editor.edits(client, model, text, 9)))
+        errors, hints = map(statistics.median, zip(*editor.edits(client, model, text, 9)))
+        warnings = statistics.median(editor.warnings(client, model, model.read_text(), 5))
     except (AssertionError, TimeoutError):
         print(f"  editor, {model.name}: left out. The mistake was not reported.")
         return
     finally:
         client.quit()
-    figures.values["editor errors"].append(errors)
-    figures.values["editor warnings"].append(warnings)
-    print(f"  editor, {model.name}: errors {errors:.0f} ms, whole check {warnings:.0f} ms", flush=True)
+    for row, taken in {"errors": errors, "warnings": warnings, "hints": hints}.items():
+        figures.values[f"editor {row}"].append(taken)
+        print(f"  editor {row}, {model.name}: {taken:.0f} ms", flush=True)
 
 
 def mypy_rows(figures, folder, edit_model):

@@ -78,7 +78,7 @@ def evaluate_file(
     observer: Observer | None,
     preview: Callable[[Context], None],
 ) -> Context:
-    """`preview` is called if the findings are complete well before the observer has seen all."""
+    """`preview` is called where the findings so far are worth showing ahead of slower work."""
     given = [launch for launch in project.runs or () if launch.script == source.path]
     scenario = given[0].scenario if given else Scenario()
     # What an observer is shown is never confirmed.
@@ -87,12 +87,12 @@ def evaluate_file(
         lambda: Context(source, finder, TensorDomain(), observer, scenario, debug=project.debug), haste
     )
     ctx = top.ctx
-    if given or ctx.trace.consulted:
+    if (given or ctx.trace.consulted) and not (observer and observer.is_partial):
         from shapecheck.checker.launches.checking import Launches
 
         ctx.trace.outcomes = Launches(ctx).check(given, may_use_documented=project.runs is None)
     is_idle = source not in ctx.trace.ops.values()
-    _check_without_caller(top)
+    _check_without_caller(top, preview)
     # A file that does nothing by itself shows what the project's scripts do in it.
     if is_idle and observer and observer.sees_launches:
         from shapecheck.checker.launches.reaching import observe_launches
@@ -101,7 +101,7 @@ def evaluate_file(
     return ctx
 
 
-def _check_without_caller(top: Frame) -> None:
+def _check_without_caller(top: Frame, preview: Callable[[Context], None]) -> None:
     ctx, source = top.ctx, top.source
     top.node = top.statement = source.tree.body[-1]
     contained(top, top.node, limits.VISIT_STEPS, lambda: imports.finish_imports(top))
@@ -117,6 +117,8 @@ def _check_without_caller(top: Frame) -> None:
     if "def " in source.text and (ctx.observer is None or ctx.observer.wants_trials):
         from shapecheck.checker.trials import driver
 
+        if ctx.observer and ctx.observer.is_partial:
+            preview(ctx)
         found = driver.findings(top, called, lambda: _visit_definitions(top, source.tree.body))
         ctx.findings += map(PendingFinding, found)
 

@@ -76,7 +76,7 @@ class Project(Workspace):
         """The findings of one file, before ignore comments and `merge_findings`. Raises `CannotCheck`.
 
         Without `parse_always`, a file that the import filter skips is not even parsed.
-        `preview` gets the findings early, if other scripts are still to be run for the observer.
+        `preview` gets the findings so far, if slower work is still to be done for the observer.
         """
         path = os.path.abspath(path)
         try:

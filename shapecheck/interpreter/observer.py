@@ -24,6 +24,8 @@ class Observer:
     sees_launches = False
     # Whether to run all the scripts that reach the file, and not only the first.
     is_thorough = False
+    # Whether it is a first look, which runs no further launch and is previewed ahead of the made-up callers.
+    is_partial = False
 
     def visits(self, definition: ast.stmt) -> bool:
         """Whether a function or a class is to be visited without a caller."""

@@ -22,9 +22,9 @@ from shapecheck.lsp.projects import Checked, Projects
 _Answer = TypeVar("_Answer")
 Work = Callable[[Projects, Event], _Answer]
 
-_POLL_SECONDS = 1.0
+_POLL_SECONDS, _PREVIEW_SECONDS = 1.0, 0.1
 _STACK_BYTES = 250 * 1024 * 1024
-_GARBAGE_WHEN_IDLE, _GARBAGE_WHEN_BUSY = 10_000, 200_000
+_GARBAGE_WHEN_IDLE, _GARBAGE_WHEN_BUSY = 10_000, 1_000_000
 _YOUNG_COLLECTIONS = 20
 
 
@@ -149,11 +149,22 @@ class Scheduler:
                 self._show(early)
 
         def preview(early: Checked) -> None:
+            # The two threads share one interpreter, so the message would otherwise wait for the check.
+            shown = Event()
             loop.call_soon_threadsafe(show_if_new, early)
+            loop.call_soon_threadsafe(shown.set)
+            shown.wait(_PREVIEW_SECONDS)
 
         if before and before.document is not document and is_worth_a_partial_check(before.file_index):
             partial = PartialCheck(cancelled, before.document, before.findings, document)
-            show_if_new(await self._run(lambda projects, _: projects.check(document, partial), cancelled))
+
+            def completed(first: Checked) -> Checked:
+                return first if first.problem else first._replace(findings=partial.completed(first.findings))
+
+            def look(projects: Projects, _: Event) -> Checked:
+                return completed(projects.check(document, partial, lambda first: preview(completed(first))))
+
+            show_if_new(await self._run(look, cancelled))
         result = await self._run(
             lambda projects, _: projects.check(document, Index(cancelled), preview), cancelled
         )

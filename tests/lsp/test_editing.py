@@ -271,3 +271,20 @@ def test_a_documented_command_is_noticed(editor):
     assert [each.code for each in editor.diagnostics("train.py", until=bool)] == ["tensor-shape"]
     (editor.root / "README.md").write_text("`python train.py 3`")
     assert editor.diagnostics("train.py", until=lambda found: not found) == []
+
+
+def test_a_warning_stays_in_place_while_another_definition_is_edited(editor):
+    users = "".join(f"def user{number}():\n    return make().view(6)\n" for number in range(40))
+    module = (
+        "class Shifted(torch.nn.Linear):\n"
+        "    def forward(self, x):\n"
+        "        return super().forward(x) + torch.ones(1)\n"
+    )
+    editor.open("a.py", f"import torch\ndef make():\n    return torch.ones(6)\n{module}{users}")
+    assert codes(editor.diagnostics("a.py")) == [(6, "tensor-device")]
+    editor.hints("a.py")
+    editor.history.clear()
+    editor.replace("a.py", "    return torch.ones(6)", "    torch.ones(2).view(3)\n    return torch.ones(6)")
+    editor.hints("a.py")
+    published = [codes(publication.diagnostics) for publication in editor.history]
+    assert published == [[(3, "tensor-shape"), (7, "tensor-device")]] * 2
