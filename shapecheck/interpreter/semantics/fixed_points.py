@@ -54,12 +54,10 @@ def fixed_point(
     """
     head = _Head(f, count)
     passes = unrolled.passes if unrolled else Passes(f)
-    if unrolled and unrolled.start:
-        changes = head.foresee(unrolled.start)
-        if not needs_exit and passes.may_stop(changes):
-            return f.ctx.knowledge.stand_for_many(head.serial, head.entry.key)
-    _iterate(f, body, head, passes, needs_exit)
-    return f.ctx.knowledge.stand_for_many(head.serial, head.entry.key)
+    changes = head.foresee(unrolled.start) if unrolled and unrolled.start else None
+    if changes is None or needs_exit or not passes.may_stop(changes):
+        _iterate(f, body, head, passes, needs_exit)
+    f.ctx.knowledge.stand_for_many(head.serial, head.entry.key)
 
 
 def _iterate(f: Frame, body: flow.Block, head: _Head, passes: Passes, needs_exit: bool) -> None:
