@@ -9,16 +9,14 @@ libraries that the projects import on `PYTHONPATH`. The exit status is 1 if the 
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+from benchmarks.running import run
 from benchmarks.trees import git_directory, read_table, unpack
 
 ROOT = Path(__file__).parents[1]
-SECONDS = 600
 SHAPES_SHOWN = 8
 
 
@@ -37,31 +35,10 @@ class Version:
         kept = self.results and self.results / f"{tree.name}.{command}.json"
         if kept and kept.exists():
             return json.loads(kept.read_text())
-        result = self._run(tree, command)
+        result = run(tree, command, ["."], self.source)
         if kept:
             kept.write_text(json.dumps(result))
         return result
-
-    def _run(self, tree, command):
-        options = ["--no-cache"] if command == "check" else []
-        path = os.pathsep.join(filter(None, [str(self.source), os.environ.get("PYTHONPATH")]))
-        start = time.perf_counter()
-        try:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", "shapecheck", command, *options, "--output", "json", "."],
-                cwd=tree,
-                env={**os.environ, "SHAPECHECK_DEBUG": "1", "PYTHONPATH": path},
-                capture_output=True,
-                text=True,
-                timeout=SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            return {"rows": [], "seconds": SECONDS, "fault": "it did not end"}
-        return {
-            "rows": [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")],
-            "seconds": time.perf_counter() - start,
-            "fault": done.stderr.strip()[-600:] if "Traceback" in done.stderr else "",
-        }
 
 
 def _git(*arguments):

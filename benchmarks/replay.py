@@ -2,42 +2,53 @@
 
     python -m benchmarks.replay --clones DIR TABLE [--only TEXT]
 
-In `fixes-a.tsv` and `fixes-b.tsv` the mistake is the parent of the commit `fix`. In `injected.tsv` it is that
-commit with `text` in place of the columns `start` to `end` of a line. The other columns are model-labelled.
+In `fixes-*.tsv` the mistake is the parent of the commit `fix`. In `injected*.tsv` it is that commit with
+`text` in place of the columns `start` to `end` of a line. The other columns are model-labelled.
 Put the libraries that the projects import on `PYTHONPATH`.
 """
 
 import argparse
-import json
-import subprocess
-import sys
+import re
 import tempfile
 from collections import Counter
+from functools import cache, partial
 from pathlib import Path
 
+from benchmarks.running import run
 from benchmarks.trees import git_directory, read_table, unpack
 
 
-def findings(clones, row, *, mistaken):
+@cache
+def findings(git_dir, commit, check, edit=None):
+    """Without line numbers, so that they compare across the fix."""
     with tempfile.TemporaryDirectory() as folder:
-        is_injected = "text" in row
-        commit = row["fix"] + "^" * (mistaken and not is_injected)
-        unpack(git_directory(clones, row["repo"]), commit, folder)
-        if mistaken and is_injected:
-            inject(Path(folder, row["file"]), row)
-        paths = [path for path in row["check"].split() if Path(folder, path).exists()]
-        command = [sys.executable, "-P", "-m", "shapecheck", "check", "--no-cache", "--output=json", *paths]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode > 1:
-        raise SystemExit(f"{row['repo']} at {commit}: {done.stderr}")
-    reports = map(json.loads, done.stdout.splitlines())
-    return Counter((each["file"], each["message"]) for each in reports if each["severity"] != "note")
+        unpack(git_dir, commit, folder)
+        if edit:
+            inject(folder, *edit)
+        result = run(folder, "check", [path for path in check.split() if Path(folder, path).exists()])
+    if result["fault"]:
+        print(f"fault at {commit}: {result['fault']}")
+    found = (each for each in result["rows"] if each.get("severity") in ("error", "warning"))
+    return Counter((each["file"], re.sub(r":\d+", "", each["message"])) for each in found)
 
 
-def inject(path, row):
+def fixed_findings(clones, row):
+    tree = partial(findings, git_directory(clones, row["repo"]))
+    if "text" in row:
+        before = tree(
+            row["fix"],
+            row["check"],
+            (row["file"], *(int(row[name]) for name in ("line", "start", "end")), row["text"]),
+        )
+    else:
+        before = tree(row["fix"] + "^", row["check"])
+    return before and before - tree(row["fix"], row["check"])
+
+
+def inject(folder, file, line, start, end, text):
+    path = Path(folder, file)
     lines = path.read_text(encoding="utf-8").split("\n")
-    place = int(row["line"]) - 1
-    lines[place] = lines[place][: int(row["start"])] + row["text"] + lines[place][int(row["end"]) :]
+    lines[line - 1] = lines[line - 1][:start] + text + lines[line - 1][end:]
     path.write_text("\n".join(lines), encoding="utf-8")
 
 
@@ -50,8 +61,7 @@ def main():
     caught, rows = Counter(), Counter()
     for row in read_table(options.table):
         if options.only in "\t".join(row.values()):
-            before, after = (findings(options.clones, row, mistaken=each) for each in (True, False))
-            gone, effect = before - after, row.get("effect", "injected")
+            gone, effect = fixed_findings(options.clones, row), row.get("effect", "injected")
             print(
                 "caught" if gone else "missed",
                 row["repo"],
