@@ -479,3 +479,17 @@ def test_the_width_of_an_optional_layer_may_be_zero():
                 return self.second(self.first(x))
         Voice(**settings.model)(torch.ones(1, 3, 5))
     """)
+
+
+def test_the_unknown_parts_of_a_batch_may_be_moved_one_by_one():
+    reports("""
+        import frames
+        class Clips(torch.utils.data.Dataset):
+            def __getitem__(self, index):
+                return torch.ones(3), frames.around(index)
+            def __len__(self):
+                return 8
+        for _, others in torch.utils.data.DataLoader(Clips(), 4):
+            for image in [other.to("cuda") for other in others]:
+                F.grid_sample(image, torch.ones(4, 8, 8, 2).cuda())
+    """)

@@ -185,7 +185,8 @@ def sample(f: Frame, item: Value) -> Value:
     """One of the many that an item stands for, with unknowns of its own."""
     item = f.resolve(item)
     if type(item) is Unknown:
-        return Unknown(item.kind, item.parents, why=item.why)
+        # It is where the item is, which need not be where the item came from.
+        return Unknown(item.kind, (item,) if item.array else item.parents, why=item.why)
     if type(item) is Poly:
         symbol = symbol_of(item)
         return fresh(minimum=symbol.minimum if symbol else None)
