@@ -128,7 +128,7 @@ def forget_mutable_fields(
         named = held_as.isidentifier() and owner.cls.module.source.internal
         from_outside = {name for holder, name in assigned if not named or holder in (None, held_as)}
         replaced, changed = _changed_by_methods(f, owner.cls, during_init, assigned)
-        replaced.update(name for name, value in owner.cells.items() if _is_placeholder(value))
+        replaced.update(name for name, value in owner.cells.items() if _is_placeholder(name, value))
         if CONTENTS in changed and type(owner.payload) in (List, Dict):
             havoc.forget(f, [owner.payload], Havoc.ORDINARY)
         for name in replaced | changed | (from_outside & owner.cells.keys()):
@@ -165,9 +165,9 @@ def forget_mutable_fields(
         layers.forget_devices(f, instance)
 
 
-def _is_placeholder(value: Value) -> bool:
-    """An empty tensor is there to be replaced, by a checkpoint or by code that we do not see."""
-    return type(value) is Tensor and value.cells[INFO].shape == (0,)
+def _is_placeholder(name: str, value: Value) -> bool:
+    """An empty tensor, or a `device` of None, is there to be replaced by code that we do not see."""
+    return (type(value) is Tensor and value.cells[INFO].shape == (0,)) or (name == "device" and value is None)
 
 
 def _is_empty_container(instance: Instance) -> bool:

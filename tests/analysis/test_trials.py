@@ -334,6 +334,9 @@ CORRECT = {
         "return nn.utils.rnn.pack_padded_sequence(torch.cat([x, self.table(ids)], 1), lengths.long(), True)",
         inputs="x, ids, lengths",
     ),
+    "device that is set from outside": module(
+        LINEAR + "; self.device = None", "return self.a(x) + torch.ones(8).to(self.device)"
+    ),
     "batch norm": module("self.a = nn.BatchNorm1d(8)", "return self.a(x.flatten(1).squeeze(1))"),
     "scalar on the CPU": module(LINEAR + "; self.scale = torch.tensor(2.0)", "return self.a(x) * self.scale"),
     "lengths on the CPU": module(

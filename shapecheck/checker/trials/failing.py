@@ -90,7 +90,12 @@ def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:
     if not (stated.fails_like(probe) and experiment.fails_regardless(stated)):
         return
     # The file's own calls may pass other classes or functions for these, so that the defaults never serve.
-    unstated = {each.name: ANY for each in experiment.subject.options if each.default is ANY}
+    # Another activation seldom changes a shape, which is sure enough for a warning.
+    unstated = {
+        each.name: ANY
+        for each in experiment.subject.options
+        if each.default is ANY and (has_defaults or not re.match("act(ivation|_)", each.name))
+    }
     is_given_some = len(re.findall(rf"\b{first.cls}\(\s*\w", experiment.runner.top.source.text)) > 1
     if is_given_some and not experiment.fails_regardless(stated, stated.trial.with_options(unstated)):
         return
