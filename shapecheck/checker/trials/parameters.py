@@ -141,9 +141,9 @@ def guess(parameter: Parameter, text: str) -> object:
         r"(?i)(\w+\.)?(list|tuple|seq|dict)", annotation
     )
     word = name.rpartition(".")[2]
-    if ints := re.match(r"(?i)(\w+\.)?tuple\[(int(, int)+)\]", annotation):
-        side = 224 if is_image_size(name) else guess(parameter._replace(annotation="int"), "")
-        return (side,) * ints[2].count("int")
+    if items := re.match(r"(?i)(?:\w+\.)?tuple\[(int|float)((, \1)+)\]", annotation):
+        side = 224 if is_image_size(name) else guess(parameter._replace(annotation=items[1]), "")
+        return (side,) * (1 + items[2].count(","))
     if re.fullmatch(_WIDTHS, _last(name)) and re.fullmatch(
         r"(?i)(\w+\.)?(list|sequence)\[int\]|tuple\[int, \.\.\.\]", annotation
     ):

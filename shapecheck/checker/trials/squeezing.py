@@ -9,6 +9,7 @@ from shapecheck.checker.trials import parameters
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.search import Search
+from shapecheck.checker.trials.trial import Trial
 from shapecheck.findings import Finding
 from shapecheck.interpreter.frames import span_of
 from shapecheck.interpreter.values import Dict, List, Unknown, Value
@@ -51,9 +52,17 @@ def size_of_one(experiment: Experiment) -> Iterator[Verdict]:
         may_be_one = parameters.is_input_width(each.name) or re.fullmatch(_MAY_BE_ONE, each.name)
         if may_be_one and type(size) is int and size > 1:
             search = Search(experiment.runner, subject, probe.with_options({each.name: 1}))
-            failed = experiment.run(search.filled(search.probe))
+            trial = search.filled(search.probe)
+            failed = experiment.run(_narrowed(trial, size) if parameters.is_input_width(each.name) else trial)
             if failed.failed and _bare_squeezes(failed.operands) and experiment.fails_for_all_sizes(failed):
                 yield Verdict(failed, f"{experiment.name} is built with {each.name}=1")
+
+
+def _narrowed(trial: Trial, width: int) -> Trial:
+    """A run that fails early has not learned that the first input has the new width too."""
+    first = list(trial.tensors.items())[:1]
+    narrow = {name: tuple(1 if dim == width else dim for dim in each.dims or ()) for name, each in first}
+    return trial.with_inputs({name: each._replace(dims=narrow[name]) for name, each in first})
 
 
 def _with_lost_batch(experiment: Experiment, single: Outcome) -> Iterator[Outcome]:
