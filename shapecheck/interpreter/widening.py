@@ -85,6 +85,10 @@ def give_up_cell(key: object, value: object) -> Any:
 def _widen_items(entry: Items, start: Items, end: Items) -> Items:
     if type(entry) is tuple and type(end) is tuple and len(entry) == len(end):
         return tuple(summary(pair) for pair in zip(entry, end))
+    whole = end[0] if len(end) == 1 else None
+    if type(whole) is Spread and not whole.test and type(entry) is tuple and whole.count == len(entry):
+        # Only the places of its items were lost.
+        return as_items((Spread(summary([*entry, whole.item]), count=whole.count),))
     shared = shared_start(entry, end)
     added = list(end[shared:])
     # What earlier passes added is a special case of what this one did.

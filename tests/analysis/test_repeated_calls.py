@@ -355,3 +355,14 @@ def test_a_counter_that_is_widened_ahead_still_reaches_rare_code():
                 torch.ones(2) + torch.ones(3)  # E: tensor-shape
         """)
     )
+
+
+def test_a_long_list_keeps_its_length_when_unknown_places_are_assigned():
+    agrees(
+        program("""
+        valid = [0] * 2000
+        for _ in range(size()):
+            valid[size()] = 1
+        mask = torch.tensor(valid)
+        """)
+    )

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias, TypeGuard, TypeVar, overload
 from shapecheck import limits
 from shapecheck.interpreter.frames import BREAK, RAISE, Exit, Frame, Handler, Outcome, OutOfSteps, Raised
 from shapecheck.interpreter.heap import Version, diverge, final_values
-from shapecheck.interpreter.joining import join, join_cell, same
+from shapecheck.interpreter.joining import join, join_cell, same, shared_start
 from shapecheck.interpreter.path_condition import Truth
-from shapecheck.interpreter.values import CLOCK, MISSING, Choice, Test, Value
+from shapecheck.interpreter.values import CLOCK, ITEMS, MISSING, Choice, Test, Value
 
 Action: TypeAlias = Callable[[], Value]
 Block: TypeAlias = Callable[[], Exit | None]
@@ -107,10 +107,17 @@ def merge(f: Frame, other: Version) -> Test:
                 latest = then if same(then, otherwise) else MISSING
             else:
                 latest = join_cell(test, key, then, otherwise)
+                if key is ITEMS:
+                    f.ctx.budget.steps -= _cost_of_joining(then, otherwise)
             if latest is before:
                 continue
         heap.write(owner, key, latest)
     return test
+
+
+def _cost_of_joining(a: Any, b: Any) -> int:
+    """Two lists are joined item by item, from the first that differs."""
+    return (max(len(a), len(b)) - shared_start(a, b)) // limits.JOINED_ITEMS_PER_STEP
 
 
 def merge_all(f: Frame, states: Sequence[Version]) -> None:

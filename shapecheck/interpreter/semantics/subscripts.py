@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TypeGuard
 
+from shapecheck import limits
 from shapecheck.algebra.compare import at_least, larger, smaller
 from shapecheck.algebra.errors import Undecided
 from shapecheck.algebra.shapes import Run, Shape
@@ -269,6 +270,8 @@ def _replaced(f: Frame, items: Items, index: Value, value: Value) -> Items:
         return concatenate(as_items(result))
     if is_slice or value is MISSING:
         return Vague((Spread(summary(elements((*items, *new)))),))
+    if len(items) > limits.WEAKLY_UPDATED_ITEMS:
+        return Vague((Spread(summary([*elements(items), value]), count=iteration.count_of(items)),))
     return as_items(
         [
             Spread(summary([entry.item, value]), test=entry.test, count=entry.count)
