@@ -366,3 +366,21 @@ def test_a_long_list_keeps_its_length_when_unknown_places_are_assigned():
         mask = torch.tensor(valid)
         """)
     )
+
+
+def test_a_summary_stands_for_a_like_model_of_very_many_parts():
+    agrees(
+        program("""
+        class Wide(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.spare = nn.ModuleList(nn.Linear(4, 4) for _ in range(400))
+            def forward(self, x):
+                busy()
+                return self.spare[0](x)
+        x = torch.ones(4)
+        for net in [Wide() for _ in range(3)]:
+            x = net(x)
+        y = x
+        """)
+    )
