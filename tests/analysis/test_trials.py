@@ -292,6 +292,11 @@ def test_a_mistake_is_found_with_no_caller(check, text):
 
 
 CORRECT = {
+    "window that the input must fill": module(
+        "self.register_buffer('basis', torch.eye(kernel_size))",
+        "return F.linear(x, self.basis)",
+        "kernel_size=3",
+    ),
     "layer that is left in float32": module(LINEAR, "return self.a(x.float())")
     + "def convert(conv):\n    conv.weight.data = conv.weight.data.half()\n",
     "residual": module("self.a = nn.Linear(dim, out_dim)", "return x + self.a(x)", "dim=8, out_dim=8"),

@@ -131,7 +131,13 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     elif change.kind == "window":
         # The caller may be the one to choose a padding that fits.
         is_padded = any(re.search("pad", each.name) for each in experiment.subject.options)
-        fails_always = failed.built and not is_padded and experiment.fails_for_all_sizes(failed, least=LENGTH)
+        # Or the input has to be as long as the window, as for a transform of blocks.
+        is_block = failed.rejects_input and failed.failure and failed.failure.error.expected == change.new
+        fails_always = (
+            failed.built
+            and not (is_padded or is_block)
+            and experiment.fails_for_all_sizes(failed, least=LENGTH)
+        )
     else:
         fails_always = experiment.fails_for_all_sizes(failed) and not _takes_other_ranks(experiment, failed)
     if fails_always and not (failed.in_layer or change.is_size):

@@ -56,7 +56,7 @@ class Parameters:
         self.positional = [arg.arg for arg in (*args.posonlyargs, *args.args)]
         self.all = self.positional + [arg.arg for arg in args.kwonlyargs]
         self.by_keyword = frozenset(self.all[len(args.posonlyargs) :])
-        self.rest = args.vararg and args.vararg.arg
+        self.rest = args.vararg.arg if args.vararg else None
         self.keywords = args.kwarg.arg if args.kwarg else None
         # How many there are, if all can be given by position.
         self.plain_count = None if self.rest or self.keywords or args.kwonlyargs else len(self.all)
