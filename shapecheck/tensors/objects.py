@@ -45,7 +45,7 @@ _TENSOR_METHODS = frozenset(
 # And with one of these, if it is given an int.
 _SIZED_METHODS = frozenset(("view", "expand", "size", "flatten", "chunk"))
 # And with one of these, if it is given an int as `dim`.
-_REDUCTIONS = frozenset(("argmax", "argmin", "max", "min", "sum", "mean", "topk"))
+_REDUCTIONS = frozenset(("argmax", "argmin", "max", "min", "sum", "mean", "topk", "norm", "std", "var"))
 # These mean the same for whatever has a shape, though the value may be an array, a layer or a batch.
 _SHARED_METHODS = frozenset(
     "reshape flatten transpose squeeze size dim numel mean sum float half double to cuda cpu detach "  # noqa: SIM905

@@ -450,3 +450,39 @@ def test_sizes_that_we_made_up_split_nothing():
         trials=True,
     )
     assert not findings
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return x - x.mean(dim=1)",
+        "return x / x.norm(dim=dim).clamp(min=1e-6)",
+        "y = x.exp(); return y / y.sum(2)",
+        "return x / x.pow(2).sum(dim=1).sqrt()",
+        "y = x * mask; return y - (y * mask).sum(dim=1) / mask.sum(dim=1)",
+    ],
+)
+def test_a_reduction_without_keepdim_that_meets_its_own_input_of_unknown_rank(body):
+    reports(
+        f"def f(x: torch.Tensor, mask: torch.Tensor, dim: int = 1):\n    {body}  # E: tensor-axis keepdim"
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return x - x.mean(dim=1, keepdim=True)",
+        "return x - x.mean(1, True)",
+        "return x - x.mean(dim=0)",
+        "return x - x.mean(dim=dim)",
+        "return x / x.sum(dim=-1)",
+        "return x / x.norm(dim=1).unsqueeze(1)",
+        "return x / x.norm(dim=1)[:, None]",
+        "total = x.sum(dim=1); total.unsqueeze_(1); return x / total",
+        "return x - (x * mask).sum(dim=1)",
+        "y = x @ x.t(); return y / y.sum(dim=1)",
+        "y = x.view(1, -1); return y / y.sum(dim=1)",
+    ],
+)
+def test_reductions_that_line_up_with_their_input(body):
+    reports(f"def f(x: torch.Tensor, mask: torch.Tensor, dim: int = 0):\n    {body}")

@@ -30,6 +30,7 @@ WATCHES = {
     "axes.alignment.check_squeeze": "squeeze",
     "axes.alignment.check_total": "mean sum mse_loss l1_loss smooth_l1_loss huber_loss",
     "axes.alignment.note_spread_sum": "add sub",
+    "axes.dropped_dims.check": POINTWISE,
     "axes.normalizing.check_contraction": "matmul mm bmm einsum linear scaled_dot_product_attention",
     "axes.normalizing.check_mixture": "sum",
     "axes.normalizing.check_softmax": "softmax log_softmax",
