@@ -56,9 +56,9 @@ def check(f: Frame, call: Call) -> None:
 def _may_be_meant(whole: Operand, place: int) -> bool:
     """A matrix that is square on purpose may be scaled along either side, and one row needs no dim."""
     dims = whole.shape.head[: place + 1]
-    if len(dims) > place:
-        return len(set(dims)) == 1 or set(dims[:-1]) == {1}
-    return any(each.computed and each.origin.name in _PAIRING for each in _sources(whole.tensor))
+    if len(dims) > place and (len(set(dims)) == 1 or set(dims[:-1]) == {1}):
+        return True
+    return any(each.computed and each.origin.name.strip("_") in _PAIRING for each in _sources(whole.tensor))
 
 
 def _sources(tensor: Tensor) -> dict[Tensor, None]:
