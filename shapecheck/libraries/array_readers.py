@@ -5,16 +5,20 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from shapecheck.algebra.compare import differ
+from shapecheck.algebra.errors import ShapeError
+from shapecheck.algebra.shapes import Shape
 from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import elements
 from shapecheck.interpreter.natives import native
 from shapecheck.interpreter.values import NOT_IMPLEMENTED, Items, List, Native, Unknown, Value
 from shapecheck.rules.core.dispatch import find_op
-from shapecheck.tensors import ops
+from shapecheck.tensors import ops, reporting
 from shapecheck.tensors.values import Tensor
 
-_PLOTS = ("plot", "semilogx", "semilogy", "loglog", "hist", "imshow", "matshow")
+_IMAGES = ("imshow", "matshow")
+_PLOTS = ("plot", "semilogx", "semilogy", "loglog", "hist", *_IMAGES)
 # These read a list of one-element tensors as numbers, from any device.
 _LENIENT_PLOTS = ("scatter", "bar", "barh")
 _METRICS = """
@@ -31,13 +35,29 @@ def _read(name: str, in_lists: bool, f: Frame, args: Items, kwargs: dict[Any, Va
     # scikit-learn can be told to leave tensors as they are.
     if name in _METRICS and "array_api_dispatch" in f.ctx.source.text:
         return NOT_IMPLEMENTED
-    for value in args[: 1 if name in ("hist", "imshow", "matshow") else 2]:
-        value = unknowns.collapsed(f.ctx.knowledge, value)
+    arrays = []
+    for given in args[: 1 if name in ("hist", *_IMAGES) else 2]:
+        value = given = unknowns.collapsed(f.ctx.knowledge, given)
         if in_lists and type(value) is List and value.items:
             value = unknowns.collapsed(f.ctx.knowledge, elements(value.items)[0])
         if type(value) is Tensor and type(ops.apply(f, op, (value,), {}, name)) is not Tensor:
-            break
+            return NOT_IMPLEMENTED
+        arrays += [given] if type(given) is Tensor else []
+    if message := _misfit(name, [ops.info_of(f, array).shape for array in arrays]):
+        error = ShapeError(message, raises=TypeError if name in _IMAGES else ValueError)
+        reporting.fail(f, error, name, arrays)
     return NOT_IMPLEMENTED
+
+
+def _misfit(name: str, shapes: list[Shape]) -> str | None:
+    if name in _IMAGES and shapes and (rank := shapes[0].rank) is not None:
+        has_channels = rank == 3 and not all(differ(shapes[0][2], count) for count in (1, 3, 4))
+        if rank != 2 and not has_channels:
+            return f"needs [h, w], or [h, w, c] with 1, 3 or 4 channels, but got {shapes[0]}"
+    rows = [shape.head[0] for shape in shapes if shape.head]
+    if name in _METRICS and len(rows) == 2 and differ(*rows):
+        return f"needs as many predictions as targets, but got {shapes[1]} and {shapes[0]}"
+    return None
 
 
 for _name in (*_PLOTS, *_LENIENT_PLOTS):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy
-import torch
 
 from shapecheck import intrinsics
 
@@ -29,13 +28,6 @@ def is_array(value: Any) -> bool:
 def as_array(value: Any) -> Any:
     """For an argument that must be an array."""
     return value if is_array(value) else any_array()
-
-
-def converted(value: Any) -> Any:
-    """As a library reads its data, which fails for a tensor on the GPU, or one that requires grad."""
-    if intrinsics.surely(isinstance(value, list)):
-        converted(value[-1])
-    return value.numpy() if intrinsics.surely(isinstance(value, torch.Tensor)) else value
 
 
 def as_size(value: Any) -> int:
