@@ -43,6 +43,20 @@ def test_a_script_module_is_a_module():
     """)
 
 
+def test_a_scripted_function_keeps_the_functions_that_it_was_compiled_with():
+    reports("""
+        def scale(x):
+            return x * 2
+        @torch.jit.script
+        def fused(x):
+            return scale(x)
+        def scale(x):
+            return x.unsqueeze(1)
+        fused(torch.ones(3, 2)).t()
+        scale(torch.ones(3, 2)).t()  # E: tensor-shape
+    """)
+
+
 def test_a_process_is_followed_and_the_program_goes_on():
     reports("""
         import sys, torch.multiprocessing as mp

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from copy import copy
 from typing import Any
 
 from shapecheck.algebra.dtypes import ANY_DTYPE, INEXACT, DType, promote
@@ -24,6 +25,7 @@ from shapecheck.interpreter.semantics import (
     exceptions,
     havoc,
     iteration,
+    names,
     subtyping,
 )
 from shapecheck.interpreter.values import (
@@ -37,6 +39,7 @@ from shapecheck.interpreter.values import (
     Method,
     Native,
     Number,
+    Scope,
     Unknown,
     Value,
     external,
@@ -64,8 +67,8 @@ _PLACING = re.compile(
 )
 
 
-def _answering(answer: Value, *names: str) -> None:
-    native(*(f"torch.{name}" for name in names), raw=True)(lambda f, args, kwargs: answer)
+def _answering(answer: Value, *members: str) -> None:
+    native(*(f"torch.{name}" for name in members), raw=True)(lambda f, args, kwargs: answer)
 
 
 @native(*(f"torch.{name}.is_available" for name in ("cuda", "backends.cudnn", "accelerator")))
@@ -134,7 +137,6 @@ native("torch.utils.swap_tensors")(lambda f, t1, t2: havoc.forget(f, [t1, t2], H
     *(
         f"torch.jit.{name}"
         for name in (
-            "script",
             "script_method",
             "ignore",
             "unused",
@@ -152,6 +154,22 @@ def _seen_through(f: Frame, args: Items, kwargs: dict[Any, Value]) -> Value:
     """These give back what computes the same, whether used bare or called with options first."""
     is_target = args and type(args[0]) in (Function, Class, Method, Descriptor, Instance, Unknown, Choice)
     return args[0] if is_target else Native("decorator", lambda f, function: function)
+
+
+@native("torch.jit.script", raw=True)
+def _script(f: Frame, args: Items, kwargs: dict[Any, Value]) -> Value:
+    """A function is compiled with the functions that it names as they are now, and not as they end up."""
+    function = _seen_through(f, args, kwargs)
+    if type(function) is not Function or function.scope is not f.scope or f.scope.parent:
+        return function
+    used = {node.id for node in ast.walk(function.node) if type(node) is ast.Name}
+    rebound = sorted(name for name in used if f.source.outline.places.get(name, ())[1:])
+    bound = {name: value for name in rebound if type(value := names.load(f, name)) is Function}
+    if not bound:
+        return function
+    compiled = copy(function)
+    compiled.scope = Scope(f.scope.module, f.scope, dict(bound))
+    return compiled
 
 
 def as_device(f: Frame, value: Value) -> Device:
