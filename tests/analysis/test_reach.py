@@ -160,3 +160,11 @@ def test_a_wrapped_function_gets_its_dataclass():
         main().view(2)  # E: tensor-shape
         CLI(lambda rows=3: torch.ones(rows)).view(2)  # E: tensor-shape
     """)
+
+
+def test_an_old_stft_of_unknown_dtype_goes_on_with_pairs():
+    reports("""
+        def power(y: torch.Tensor):
+            pairs = torch.stft(y.view(1, 4096), 64, onesided=True)  # E: tensor-dtype return_complex
+            return pairs.pow(2).sum(-1).squeeze(0).size(1)
+    """)

@@ -194,7 +194,8 @@ def stft(
     shape, hop = maybe_batched(input.shape, 1), _hop(n_fft, hop_length, win_length, window)
     dtype = promote(require_dtype(input.dtype, INEXACT), (window or input).dtype)
     samples, is_complex = shape[-1], dtype.is_in(COMPLEX)
-    if return_complex is None and is_complex is False:
+    # Only a real input can give one side.
+    if return_complex is None and (is_complex is False or (is_complex is None and onesided is True)):
         error = DTypeError("needs return_complex for a real input", hint="pass return_complex=True")
         error.updated = {"return_complex": False}
         raise error
