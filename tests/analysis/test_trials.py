@@ -292,6 +292,8 @@ def test_a_mistake_is_found_with_no_caller(check, text):
 
 
 CORRECT = {
+    "step of an optimizer": "def step(p: Tensor, grad: Tensor, mean: Tensor, rate: Tensor, beta: Tensor):\n"
+    "    p -= rate * mean.float().lerp_(grad.float(), beta)\n# It is trained under autocast.\n",
     "window that the input must fill": module(
         "self.register_buffer('basis', torch.eye(kernel_size))",
         "return F.linear(x, self.basis)",

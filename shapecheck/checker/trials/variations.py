@@ -248,7 +248,9 @@ def autocast(experiment: Experiment) -> Iterator[Verdict]:
         failed = experiment.run(
             base.trial.with_inputs(masks)._replace(autocast=FLOAT16 if fills else BFLOAT16)
         )
-        if failed.passed and not (fills or "autocast(" in subject.text or experiment.name.startswith("_")):
+        # Of many tensors, most are state or settings, and no layer's output.
+        is_exempt = "autocast(" in subject.text or experiment.name[0] == "_" or len(base.trial.tensors) > 4
+        if failed.passed and not (fills or is_exempt):
             # What an earlier layer gives under autocast is in half precision.
             halves = {
                 name: each._replace(dtype=FLOAT16)
