@@ -292,6 +292,11 @@ def test_a_mistake_is_found_with_no_caller(check, text):
 
 
 CORRECT = {
+    "shortcut that only another width needs": module(
+        "self.a = nn.Conv3d(in_channels, out_channels, 1) if in_channels != out_channels else nn.Identity()",
+        "return self.a(x)",
+        "in_channels, out_channels",
+    ),
     "step of an optimizer": "def step(p: Tensor, grad: Tensor, mean: Tensor, rate: Tensor, beta: Tensor):\n"
     "    p -= rate * mean.float().lerp_(grad.float(), beta)\n# It is trained under autocast.\n",
     "window that the input must fill": module(

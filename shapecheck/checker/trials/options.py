@@ -127,7 +127,11 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     ):
         return
     if _sets_input_width(experiment, change):
-        fails_always = experiment.fails_regardless(failed)
+        # The change may bring in the first layer that cares about the input's rank.
+        is_our_rank = failed.wants_other_rank and not experiment.search.is_sure_of_ranks(
+            experiment.base.trial
+        )
+        fails_always = not is_our_rank and experiment.fails_regardless(failed)
     elif change.kind == "window":
         # The caller may be the one to choose a padding that fits.
         is_padded = any(re.search("pad", each.name) for each in experiment.subject.options)

@@ -79,6 +79,10 @@ class Outcome(NamedTuple):
         )
 
     @property
+    def wants_other_rank(self) -> bool:
+        return self.finding is not None and "-d input" in self.finding.message
+
+    @property
     def layer_site(self) -> Site | None:
         """Where the layer of torch's that failed was built."""
         frame = self.failure.frame if self.failure else None
