@@ -220,8 +220,8 @@ def apply(f: Frame, op: Op, args: Items, kwargs: dict[Any, Value], subject: str 
     if lowering.taken_as and op.rules[1:]:
         lowering.retake(op, lowered, keywords)
     for unknown, taken in lowering.taken_as:
-        # An optional argument that we took for a tensor may be None.
-        if type(taken) is not Tensor or (args and args[0] is unknown):
+        # An optional argument that we took for a tensor may be None, and an operator's may be a number.
+        if type(taken) is not Tensor or (args and args[0] is unknown and not subject.startswith("`")):
             ctx.knowledge.learn(unknown, taken)
     inputs = list(lowering.tensors.values())
     if ctx.without_caller and len(inputs) > 1:

@@ -493,3 +493,11 @@ def test_the_unknown_parts_of_a_batch_may_be_moved_one_by_one():
             for image in [other.to("cuda") for other in others]:
                 F.grid_sample(image, torch.ones(4, 8, 8, 2).cuda())
     """)
+
+
+def test_the_left_operand_of_a_tensor_may_be_a_number():
+    reports("""
+        def spaced(steps, sigmas, cut: torch.Tensor):
+            last = (steps - cut).item()
+            return (sigmas * steps).copy(), last
+    """)
