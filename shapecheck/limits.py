@@ -136,6 +136,7 @@ SHAPE_COMMENT_LENGTH = 200
 # How deep nested values are walked.
 ARGUMENT_DEPTH = 12  # the arguments of an op
 ITEM_DEPTH = 8  # an item of a dataset
+HELD_ARRAY_DEPTH = 3  # an object that a pass has changed, to tell whether it holds a tensor
 WIDENING_DEPTH = 8  # the values of two iterations, to compare them
 FORMULA_DEPTH = 12  # arithmetic on unknowns, to read it as a size
 

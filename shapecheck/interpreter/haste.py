@@ -12,14 +12,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from shapecheck import limits
 from shapecheck.interpreter.protocols import array_protocol
 from shapecheck.interpreter.values import MISSING, DomainKey, Mutable, Scope, Spread, alternatives, contents
 
 if TYPE_CHECKING:
     from shapecheck.interpreter.frames import Frame
-
-# How deep into objects an array is sought.
-_DEPTH = 3
 
 
 class Experience:
@@ -81,7 +79,7 @@ class Passes:
 
 def _matters(key: object, before: object, after: object) -> bool:
     """Whether the next pass may meet other arrays. A domain's first record in a cell is only a mark."""
-    return before is not MISSING if type(key) is DomainKey else _holds_array(after, _DEPTH)
+    return before is not MISSING if type(key) is DomainKey else _holds_array(after, limits.HELD_ARRAY_DEPTH)
 
 
 def _holds_array(value: Any, depth: int) -> bool:

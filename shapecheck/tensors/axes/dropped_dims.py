@@ -28,15 +28,14 @@ def check(f: Frame, call: Call) -> None:
     for whole, part in permutations(call.origin.operands, 2):
         if not part.tensor.computed or whole.shape.concrete:
             continue
-        sources, others = _sources(whole.tensor), _sources(part.tensor)
+        others = _sources(part.tensor)
+        dropped = [(each, place) for each in others if (place := _dropped_place(f, each))]
+        if not dropped:
+            continue
+        sources = _sources(whole.tensor)
         # If they share a source, an earlier op has lined them up already.
-        for reduced in others if sources.keys().isdisjoint(others) else ():
-            place = _dropped_place(f, reduced)
-            if (
-                not place
-                or _sources(reduced.origin.operands[0].tensor) != sources
-                or _may_be_meant(whole, place)
-            ):
+        for reduced, place in dropped if sources.keys().isdisjoint(others) else ():
+            if _sources(reduced.origin.operands[0].tensor) != sources or _may_be_meant(whole, sources, place):
                 continue
             message = (
                 f"{call.name.strip('_')} lines up a tensor with its own {reduced.origin.name} "
@@ -53,12 +52,12 @@ def check(f: Frame, call: Call) -> None:
             return
 
 
-def _may_be_meant(whole: Operand, place: int) -> bool:
+def _may_be_meant(whole: Operand, sources: dict[Tensor, None], place: int) -> bool:
     """A matrix that is square on purpose may be scaled along either side, and one row needs no dim."""
     dims = whole.shape.head[: place + 1]
     if len(dims) > place and (len(set(dims)) == 1 or set(dims[:-1]) == {1}):
         return True
-    return any(each.computed and each.origin.name.strip("_") in _PAIRING for each in _sources(whole.tensor))
+    return any(each.computed and each.origin.name.strip("_") in _PAIRING for each in sources)
 
 
 def _sources(tensor: Tensor) -> dict[Tensor, None]:
