@@ -98,20 +98,25 @@ def merge(f: Frame, other: Version) -> Test:
     test: Test = sides[0] if sides[0] and sides[1] and sides[0] == ~sides[1] else Test()
     theirs, ours = final_values(there), final_values(here)
     heap.restore(fork)
+    older = []
+    # A join of many objects looks inside them, so those that the paths made are brought up to date first.
     for cell, latest in {**theirs, **ours}.items():
+        if cell[0].born < fork.key:
+            older.append(cell)
+        else:
+            heap.write(*cell, latest)
+    for cell in older:
         owner, key = cell
-        if owner.born < fork.key:
-            before = owner.cells.get(key, MISSING)
-            then, otherwise = theirs.get(cell, before), ours.get(cell, before)
-            if owner is knowledge:
-                latest = then if same(then, otherwise) else MISSING
-            else:
-                latest = join_cell(test, key, then, otherwise)
-                if key is ITEMS:
-                    f.ctx.budget.steps -= _cost_of_joining(then, otherwise)
-            if latest is before:
-                continue
-        heap.write(owner, key, latest)
+        before = owner.cells.get(key, MISSING)
+        then, otherwise = theirs.get(cell, before), ours.get(cell, before)
+        if owner is knowledge:
+            latest = then if same(then, otherwise) else MISSING
+        else:
+            latest = join_cell(test, key, then, otherwise)
+            if key is ITEMS:
+                f.ctx.budget.steps -= _cost_of_joining(then, otherwise)
+        if latest is not before:
+            heap.write(owner, key, latest)
     return test
 
 
