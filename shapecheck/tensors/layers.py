@@ -354,13 +354,21 @@ def convert(
 
 
 def move(
-    f: Frame, layer: Instance, device: Device | None, dtype: DType | None, *, in_place: bool = False
+    f: Frame,
+    layer: Instance,
+    device: Device | None,
+    dtype: DType | None,
+    *,
+    in_place: bool = False,
+    keeps_complex: bool = False,
 ) -> None:
+    converted = FLOATING if keeps_complex else INEXACT
+
     def change(info: TensorInfo) -> TensorInfo:
         new = info.dtype
-        if dtype and not info.dtype.outside(INEXACT):
+        if dtype and not info.dtype.outside(converted):
             new = (
-                (dtype & INEXACT) | (info.dtype - INEXACT)
+                (dtype & INEXACT) | (info.dtype - converted)
                 if dtype is not ANY_DTYPE
                 else info.dtype | FLOATING
             )

@@ -501,3 +501,30 @@ def test_the_left_operand_of_a_tensor_may_be_a_number():
             last = (steps - cut).item()
             return (sigmas * steps).copy(), last
     """)
+
+
+def test_a_cast_to_a_floating_dtype_leaves_complex_parameters():
+    agrees("""
+        class Spectral(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.weight = nn.Parameter(torch.ones(4, 3, dtype=torch.cfloat))
+                self.gain = nn.Parameter(torch.ones(3))
+        model = Spectral().double()
+        mixed = torch.ones(2, 4, dtype=torch.cfloat) @ model.weight
+        gain = model.gain * 2
+    """)
+
+
+def test_many_dicts_that_are_joined_keep_what_was_stored_in_them():
+    reports("""
+        from random import random
+        def one(): return {"x": torch.ones(3)}
+        def two(): return one() if random() < 0.5 else one()
+        def four(): return two() if random() < 0.5 else two()
+        batch = None
+        if random() < 0.5:
+            batch = four() if random() < 0.5 else four()
+            batch["x"] = torch.ones(4)
+        total = batch["x"] + torch.ones(4)
+    """)

@@ -178,7 +178,8 @@ def move_layer(
             device, dtype = arg if device is None else device, dtype or arg
     if layers.is_layer(layer):
         target = None if device is None else members.as_device(f, device)
-        layers.move(f, layer, target, None if dtype is None else members.as_dtype(f, dtype))
+        wanted = None if dtype is None else members.as_dtype(f, dtype)
+        layers.move(f, layer, target, wanted, keeps_complex="keeps_complex" in options)
         if "memory_format" in options:
             layers.convert(f, layer, lambda info: info.but(strides=None), in_place=True)
         for inner in layers.descendants(layer):

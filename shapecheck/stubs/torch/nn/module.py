@@ -110,16 +110,16 @@ class Module:
         return self
 
     def float(self) -> Any:
-        return intrinsics.move_layer(self, torch.float32)
+        return intrinsics.move_layer(self, torch.float32, keeps_complex=True)
 
     def double(self) -> Any:
-        return intrinsics.move_layer(self, torch.float64)
+        return intrinsics.move_layer(self, torch.float64, keeps_complex=True)
 
     def half(self) -> Any:
-        return intrinsics.move_layer(self, torch.float16)
+        return intrinsics.move_layer(self, torch.float16, keeps_complex=True)
 
     def bfloat16(self) -> Any:
-        return intrinsics.move_layer(self, torch.bfloat16)
+        return intrinsics.move_layer(self, torch.bfloat16, keeps_complex=True)
 
     def state_dict(self, *args: Any, prefix: str = "", keep_vars: bool = False, **kwargs: Any) -> Any:
         return weights.state_of(self, intrinsics.unknown() if args or kwargs else prefix, keep_vars)
