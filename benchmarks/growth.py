@@ -67,6 +67,11 @@ def verbose_pattern(size):
     return {"main.py": f'import re\nx = re.match("(?x)(a+) +b", "a" * {size})\n'}
 
 
+def squared_shapes(size):
+    start = "x, y = torch.ones(2, 2).long(), torch.ones(2)\n"
+    return {"main.py": f"{start}for _ in range({size}):\n    x, y = x[x], y.outer(y).flatten()\n"}
+
+
 SIZES = {
     long_try: 3_000,
     one_dict: 50_000,
@@ -77,6 +82,7 @@ SIZES = {
     inheritance: 600,
     imported_functions: 10_000,
     verbose_pattern: 40,
+    squared_shapes: 200,
 }
 
 

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+from shapecheck import limits
 from shapecheck.algebra.errors import DimNameError
 from shapecheck.algebra.sizes import Size, product
 
@@ -148,7 +149,8 @@ def merged(dims: Iterable[AnyDim], name: str | None = None) -> AnyDim:
     parts = parts_of(dims)
     if len(parts) == 1:
         return named_dim(name, parts[0])
-    return make_dim(product(map(size_of, parts)), name, Axis(parts=tuple(parts)) if parts else None)
+    axis = Axis(parts=tuple(parts)) if 0 < len(parts) <= limits.MAX_RANK else None
+    return make_dim(product(map(size_of, parts)), name, axis)
 
 
 def regrouped_dims(source: Iterable[AnyDim], target: Iterable[AnyDim]) -> list[AnyDim]:

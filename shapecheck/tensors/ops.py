@@ -346,6 +346,8 @@ class _Lifting:
         return plain
 
     def tensor(self, info: TensorInfo) -> Value:
+        if _is_past_limits(info.shape):
+            info = info.but(shape=Shape.unknown(), strides=None, values=None)
         tensor = Tensor(info, self.origin, self.base)
         tensor.computed = True
         tensor.traced = info.grad is True and info.leaf is False
@@ -368,6 +370,12 @@ class _Lifting:
             if source.cls and _handler_of(source.cls) is MISSING:
                 tensor.cls = source.cls if info.kind == "tensor" and not source.parameter else None
         return tensor
+
+
+def _is_past_limits(shape: Shape) -> bool:
+    """A loop such as `x = x[x]` doubles the rank, or squares a size, in each pass."""
+    dims = shape.known_dims
+    return len(dims) > limits.MAX_RANK or any(type(dim) is int and dim > limits.MAX_SIZE for dim in dims)
 
 
 def _handler_of(cls: Class) -> Value:

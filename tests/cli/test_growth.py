@@ -26,6 +26,7 @@ def calls_to_check(folder, files):
         (growth.inheritance, 64),
         (growth.imported_functions, 200),
         (growth.verbose_pattern, 40),
+        (growth.squared_shapes, 50),
     ],
 )
 def test_twice_the_input_takes_about_twice_the_work(tmp_path, make, size):
