@@ -217,7 +217,11 @@ def _guards(
     unknown = {source for source in unknown if getattr(source, "role", None) != "counter"}
     declared = any(symbol.declared for symbol in conflict)
     frames = (frame for frame in f.stack() if frame.born < clock and (frame.caller or declared))
-    return bool(unknown) and any(not unknown.isdisjoint(supplied(frame, declared)) for frame in frames)
+    # A rank follows from what a function is given, even where we have lost track of how.
+    tests_rank = any(source in f.ctx.knowledge.runs for source in unknown)
+    return bool(unknown) and any(
+        tests_rank or not unknown.isdisjoint(supplied(frame, declared)) for frame in frames
+    )
 
 
 def _supplied_unknowns(
@@ -288,10 +292,12 @@ def _unknown_arguments(
     for value in values:
         if type(value) is Choice and value.collapsed:
             yield from _unknown_arguments(knowledge, [value.collapsed[1], value.then, value.otherwise], depth)
-        if type(value) is Tensor:
-            shape = knowledge.shape(value.cells[INFO].shape)
-            yield from (*_symbols(shape), *_symbols(knowledge.rank(shape)))
-        elif type(value) in (Unknown, Poly, Choice):
+        tensor = value.array if type(value) is Unknown else value
+        if type(tensor) is Tensor:
+            # The condition itself may be what told a size, so the shape counts as it was too.
+            yield from _symbols(tensor.cells[INFO].shape)
+            yield from _symbols(knowledge.shape(tensor.cells[INFO].shape))
+        if type(value) in (Unknown, Poly, Choice):
             yield from (source for source in _sources([value]) if type(source) in (Unknown, Symbol))
         elif depth and type(value) is Spread:
             yield from _unknown_arguments(knowledge, [value.item], depth - 1)

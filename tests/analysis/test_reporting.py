@@ -44,6 +44,19 @@ def test_a_condition_that_could_guard_the_conflict_is_silent():
     """)
 
 
+def test_a_helpers_branch_for_another_rank_or_size_is_not_blamed_on_its_caller():
+    reports("""
+        import somewhere
+        def as_rows(points, width):
+            points = points if points.is_floating_point() else points.float()
+            return points.reshape(-1, width) if points.ndim == 0 else points
+        def padded(x, extra):
+            return x + torch.ones(extra) if x.size(0) == 3 else x
+        as_rows(torch.as_tensor(somewhere.load()), 2)
+        padded(torch.ones(somewhere.size), 4)
+    """)
+
+
 def test_a_failure_on_only_one_of_two_values_is_silent():
     reports("""
         import somewhere
