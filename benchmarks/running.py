@@ -9,7 +9,7 @@ import time
 SECONDS = 600
 
 
-def run(tree, command, paths, source=None):
+def run(tree, command, paths, source=None, seconds=SECONDS):
     """The rows that it prints, its wall time, and its fault if it had one. `source` holds another version."""
     options = ["--no-cache"] if command == "check" else []
     path = os.pathsep.join(str(entry) for entry in (source, os.environ.get("PYTHONPATH")) if entry)
@@ -21,10 +21,10 @@ def run(tree, command, paths, source=None):
             env={**os.environ, "SHAPECHECK_DEBUG": "1", "PYTHONPATH": path},
             capture_output=True,
             text=True,
-            timeout=SECONDS,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
-        return {"rows": [], "seconds": SECONDS, "fault": "it did not end"}
+        return {"rows": [], "seconds": seconds, "fault": "it did not end"}
     return {
         "rows": [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")],
         "seconds": time.perf_counter() - start,
