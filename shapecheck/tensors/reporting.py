@@ -13,7 +13,7 @@ from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.sizes import Poly, Symbol, symbol_of, symbols_of
 from shapecheck.algebra.tensor import TensorInfo
 from shapecheck.findings import Finding, Note, Span
-from shapecheck.interpreter.context import PendingFinding
+from shapecheck.interpreter.context import Context, PendingFinding
 from shapecheck.interpreter.frames import Frame, Site, span_of
 from shapecheck.interpreter.path_condition import LIKELY_INFEASIBLE, PathCondition
 from shapecheck.interpreter.semantics import exceptions
@@ -156,13 +156,23 @@ def _reporting_frame(
     place = next((frame for frame in f.stack() if frame.source is ctx.source), None)
     supplied = cache(partial(_supplied_unknowns, f, operands))
     for test, clock, source in _conditions(f) if place else ():
-        # Where we cannot decide a library's condition, we have lost track of what the library knows.
-        if (ctx.is_library(source) and not source.internal) or (
+        if _is_lost_in(ctx, source, test) or (
             guardable and _guards(f, test, clock, error, operands, supplied)
         ):
             ctx.knowledge.consult(("guard", test))
             return None
     return place
+
+
+def _is_lost_in(ctx: Context, source: Source, test: Test) -> bool:
+    """Whether a condition of another file is undecided only since we lost track of what that file knows.
+
+    That goes for any of a library's, and for one that picks among values which were joined without a test.
+    """
+    if source.internal:
+        return False
+    is_joined = (type(part) is Test and part.key[0] == "anonymous" for part in _sources([test]))
+    return ctx.is_library(source) or (ctx.without_caller and source is not ctx.source and any(is_joined))
 
 
 def _project_sets_default_device(f: Frame) -> bool:

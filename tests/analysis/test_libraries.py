@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from shapecheck.checker.project import Project
 from tests.analysis.programs import LIBRARIES, reports
 
 pytestmark = pytest.mark.skipif(not os.path.isdir(LIBRARIES), reason=".ci/run fetches the libraries")
@@ -71,6 +72,11 @@ def test_from_pretrained_in_the_hub_cache_and_without_it(tmp_path, monkeypatch):
         (home / path).write_text(text)
     assert reports(ENCODE.format("someone/tiny"))["hidden"].endswith("[2, 7, 24]")
     assert reports(ENCODE.format("someone/absent"))["hidden"] == "floating[2, 7, hidden_size]"
+
+
+def test_a_file_is_not_blamed_for_a_path_that_another_files_table_rules_out():
+    path = os.path.join(LIBRARIES, "transformers/models/gemma4/feature_extraction_gemma4.py")
+    assert Project([LIBRARIES]).check(path).findings == []
 
 
 def test_diffusers():
