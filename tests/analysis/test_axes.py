@@ -355,6 +355,29 @@ def test_the_shift_of_relative_attention(padded):
     """)
 
 
+def test_the_shift_of_relative_attention_with_no_padding():
+    reports("""
+        def shifted(x):
+            B, T, S = x.shape
+            x = x.reshape(B, S, T)
+            x = x[:, 1:]
+            return x.reshape(B, T, S - 1)
+    """)
+
+
+def test_a_size_that_is_split_in_two_or_may_be_one_holds_no_axis():
+    reports("""
+        def blocked(mask, block):
+            B, _, T, _ = mask.shape
+            count = (T + block - 1) // block
+            extra = count * block - T
+            return F.pad(mask, (0, extra, 0, extra)).reshape(B, 1, count, block, count * block)
+        def packed(image, channels):
+            _, _, H, W = image.shape
+            return image.permute(0, 2, 3, 1).reshape(1, H * W, channels)
+    """)
+
+
 def test_a_bare_squeeze_among_many_dims():
     reports("""
         class Scores(nn.Module):

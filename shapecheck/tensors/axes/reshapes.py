@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from shapecheck.algebra.compare import differ
 from shapecheck.algebra.dims import AnyDim, Dim, parts_of, size_of
@@ -10,7 +12,7 @@ from shapecheck.algebra.errors import ShapeError, Undecided
 from shapecheck.algebra.scrambling import Scramble, find_scramble
 from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.sizes import Poly, Size, exact_quotient, symbol_of, symbols_of
-from shapecheck.interpreter.frames import Frame
+from shapecheck.interpreter.frames import Frame, span_of
 from shapecheck.interpreter.values import ShapeInt, Value
 from shapecheck.rules.einops.patterns import parse_side
 from shapecheck.tensors import reporting
@@ -26,8 +28,11 @@ from shapecheck.tensors.axes.identity import (
     sizes_given,
     sources,
 )
-from shapecheck.tensors.checks import Call, lineage
+from shapecheck.tensors.checks import Call
+from shapecheck.tensors.ops import Origin
 from shapecheck.tensors.values import INFO, Tensor
+
+_DROPS_FIRST_ROW = re.compile(r"\[[:, .]*1:[:, .]*\]")
 
 
 def check_reshape(f: Frame, call: Call) -> None:
@@ -53,7 +58,7 @@ def check_reshape(f: Frame, call: Call) -> None:
         or _held_by_channels(parts, given, target, holders)
     )
     found = find_scramble([*map(size_of, parts)], target.head, holders, _is_wide)
-    if found and not (len(source) == len(target) and _is_padded_for_shift(origin.operands[0].tensor)):
+    if found and not (len(source) == len(target) and _shifts_rows(origin)):
         moved = parts[found.moved]
         passed = [] if found.passed is None else [parts[found.passed]]
         where = f"ahead of {label(passed[0])}" if passed else "behind part of a later dim"
@@ -62,15 +67,11 @@ def check_reshape(f: Frame, call: Call) -> None:
         reporting.warn(f, "tensor-reshape", message, sources(moved, *passed), _fix(source, found))
 
 
-def _is_padded_for_shift(tensor: Tensor) -> bool:
-    """Relative attention adds a column of zeros and reshapes, to move each row one further than the last."""
-    origin = lineage.made_by(tensor, ("cat", "pad"))
-    if origin and origin.name == "pad":
-        widths = argument(origin, 1, "pad")
-        return type(widths) in (tuple, list) and [width for width in widths if width != 0] == [1]
-    return origin is not None and any(
-        lineage.made_by(part, ("zeros", "new_zeros", "zeros_like")) for part in origin.inputs
-    )
+def _shifts_rows(reshape: Origin) -> bool:
+    """Relative attention exchanges two sizes, drops the first row and reshapes back, to skew its scores."""
+    source, node = reshape.site
+    span = span_of(node)
+    return any(map(_DROPS_FIRST_ROW.search, source.lines[max(span.line - 2, 0) : span.end_line + 2]))
 
 
 def _may_split_rows(parts: list[AnyDim], given: Sequence[Value | Dim], target: Shape) -> bool:
@@ -104,18 +105,20 @@ def _as_asked(target: Shape, given: Sequence[Value | Dim]) -> Shape:
 def _holders(parts: list[AnyDim], given: Sequence[Value | Dim], target: Sequence[Size]) -> dict[int, int]:
     """For the axes whose sizes the author passes on, the dim of the target that gets each.
 
-    An axis that stands twice on either side is only a number.
+    An axis that stands twice on either side, whole or split in two, is only a number.
     """
     holders = {}
     for place, part in enumerate(parts):
         size, others = size_of(part), parts[:place] + parts[place + 1 :]
-        if places_of(part, others):
+        is_split = any(a * b == size and 1 not in (a, b) for a, b in pairwise(target))
+        if places_of(part, others) or (is_split and isinstance(size, Poly)):
             continue
         if isinstance(size, Poly):
             found = [at for at, asked in enumerate(target) if exact_quotient(asked, size) is not None]
             # A multiple of it may be so by chance, as may be what a -1 comes to.
             related = any(size.symbols & symbols_of(size_of(other)) for other in others)
-            found = [at for at in found if target[at] == size or not (related or given[at] == -1)]
+            is_unsure = related or not _is_wide(size)
+            found = [at for at in found if target[at] == size or not (is_unsure or given[at] == -1)]
         else:
             found = [
                 at
