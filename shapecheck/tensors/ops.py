@@ -209,6 +209,8 @@ def apply(f: Frame, op: Op, args: Items, kwargs: dict[Any, Value], subject: str 
         if error.updated:
             return apply(f, op, args, {**kwargs, **error.updated}, subject)
         return _not_applied(f, op, args, out, "an error was reported")
+    if any(arg is None for arg in lowered[:2]) and not op.overloads_for(lowered, keywords):
+        ctx.control.python_errors += 1
     if ctx.observer:
         ctx.observer.op_applied(f, op.name, lowered, keywords, outcome.value)
     ctx.trace.sizes |= lowering.options

@@ -117,6 +117,7 @@ def _call_type(f: Frame, callee: type, args: Items, kwargs: Keywords) -> Value:
 def _call_other(f: Frame, callee: Value, args: Items, kwargs: Keywords) -> Value:
     if type(callee) is Generic:
         return call(f, callee.origin, args, kwargs)
+    exceptions.note_misuse(f, callee)
     if callee is None:
         return Unknown()
     protocol = PROTOCOLS.get(type(callee))

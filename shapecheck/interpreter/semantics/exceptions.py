@@ -54,6 +54,11 @@ def refuse(f: Frame, cls: type) -> Value:
     return Unknown(why=(f"this would raise {cls.__name__}", f.site))
 
 
+def note_misuse(f: Frame, value: Value) -> None:
+    """The value is called, indexed or iterated. A trial whose made-up number or None gets there is void."""
+    f.ctx.control.python_errors += value is None or type(value) in (int, float, bool)
+
+
 def is_caught(f: Frame, cls: type) -> bool:
     return any(
         subtyping.is_subclass(cls, caught) is True

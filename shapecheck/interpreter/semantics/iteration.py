@@ -146,6 +146,7 @@ def items_of(f: Frame, value: Value) -> Items:
         return items_of(f, Dict(mappings.entries_of(f, value)))
     if type(value) is Class and "_members_" in value.cells:
         return items_of(f, value.cells["_members_"])
+    exceptions.note_misuse(f, value)
     f.ctx.control.may_raise += 1
     if type(value) is Unknown:
         item = Unknown(str if value.kind is str else None, (value,), why=value.why)
@@ -241,6 +242,7 @@ def length(f: Frame, value: Value) -> Value:
             return calls.call(f, method, (), {})
         if value.payload is not MISSING:
             return length(f, value.payload)
+    exceptions.note_misuse(f, value)
     return f.resolve(unknowns.length(value)) if type(value) is Unknown else fresh()
 
 

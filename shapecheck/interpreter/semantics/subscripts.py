@@ -66,6 +66,7 @@ def get(f: Frame, owner: Value, index: Value) -> Value:
         return _generic(f, owner, index)
     if hasattr(owner, "__getitem__"):
         return calls.call(f, attributes.get(f, owner, "__getitem__"), (index,), {})
+    exceptions.note_misuse(f, owner)
     return Unknown()
 
 
