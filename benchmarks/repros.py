@@ -42,7 +42,7 @@ def verdict(script, path, line):
         at_end = last.startswith(("assert ", "result.")) and (SCRIPT, script.count("\n")) in frames
         is_torch_error = not isinstance(error, (AttributeError, NameError)) and "llipsis" not in str(error)
         if is_torch_error and (at_end or (path, line) in frames):
-            return "raises"
+            return f"raises {error!r:.200}"
         return f"stops at {frames[-1][0]}:{frames[-1][1]}, with {error!r:.200}"
     return "passes"
 

@@ -3,14 +3,10 @@
 import re
 import sys
 import textwrap
-import traceback
-from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
-import torch
-from torch._subclasses.fake_tensor import FakeTensorMode
 
+from benchmarks.repros import verdict
 from shapecheck.checker.project import Project
 from shapecheck.checker.settings import Settings
 from tests.analysis.programs import analyze
@@ -40,38 +36,12 @@ def check(tmp_path, monkeypatch):
         assert [finding.span.line for finding in findings] == list(marks), findings
         for finding, mark in zip(findings, marks.values()):
             assert finding.severity[0].upper() == mark[1] and mark[2] in finding.notes[0].text, finding
-            if "..." not in finding.repro and "differentiated" not in mark[2]:
-                lines = lines_that_raise(finding.repro, str(path))
-                assert lines == [] if "\nassert " in finding.repro else finding.span.line in lines
+            if "..." not in finding.repro:
+                sys.modules.pop("made_up", None)
+                assert verdict(finding.repro, str(path), finding.span.line).startswith("raises")
         return findings
 
     return check
-
-
-def lines_that_raise(script, path):
-    """Fake tensors stand in for a GPU."""
-    sys.modules.pop("made_up", None)
-    on_gpu = "cuda" in script + Path(path).read_text() and not torch.cuda.is_available()
-    if on_gpu:
-        # torch cannot swap the parameters of a fake module, so they are made on the GPU at once.
-        script = re.sub(r"model = (.*)\.to\('cuda'\)", r"model = on_gpu(\1)", script)
-    mode = FakeTensorMode(allow_non_fake_inputs=True) if on_gpu else nullcontext()
-    with pytest.raises((RuntimeError, IndexError, ValueError, AssertionError)) as raised, mode:
-        exec(script, {"on_gpu": moved_to_gpu})
-    return [frame.lineno for frame in traceback.extract_tb(raised.tb) if frame.filename == path]
-
-
-def moved_to_gpu(model):
-    for module in model.modules():
-        for table in (module._parameters, module._buffers):
-            table.update(
-                {
-                    name: torch.empty(old.shape, dtype=old.dtype, device="cuda")
-                    for name, old in table.items()
-                    if old is not None
-                }
-            )
-    return model
 
 
 def module(init, forward, options="", inputs="x"):
@@ -604,6 +574,49 @@ def test_an_option_may_be_the_first_to_use_an_input(check):
                 self.use_char, self.layer, self.table = use_char, nn.Linear(4, 4), nn.Embedding(9, 4)
             def forward(self, x, letters: Tensor):
                 return self.table(letters) if self.use_char else self.layer(x)
+    """)
+
+
+@pytest.mark.parametrize(
+    ("option", "use", "argument"),
+    [
+        ("rates: list[float]", "self.drop = nn.Dropout(rates[2])", "rates=[0.1, 0.1, 0.1]"),
+        ("grid", "rows, columns = grid", "grid=(2, 3)"),
+        ("norm: type[nn.Module]", "self.norm = norm(8)", "norm=torch.nn.Identity"),
+        ("stem: nn.Module", "self.stem = stem.eval()", "stem=torch.nn.Identity()"),
+        ("hook: 'Hook | None'", "self.hook = hook", "hook=None"),
+        ("config: Sizes", "self.c = nn.Linear(config.hidden_size, 2)", "config=Sizes(hidden_size=64)"),
+    ],
+)
+def test_a_script_has_a_value_for_each_argument(check, option, use, argument):
+    sizes = "class Sizes(dict):\n    def __init__(self, hidden_size=4096): self.hidden_size = hidden_size\n"
+    init = f"{use}; self.wide, self.a = wide, nn.Linear(8, 8)"
+    forward = "x = self.a(x); return self.a(x.repeat(1, 1, 2) if self.wide else x)  # W: wide=True"
+    (finding,) = check(sizes + module(init, forward, f"{option}, wide=False"))
+    assert argument in finding.repro and "..." not in finding.repro
+
+
+def test_a_config_has_the_fields_that_the_parts_of_a_module_read(check):
+    part = module(
+        "self.a = nn.Linear(8, 8); nn.init.normal_(self.a.weight, std=config.std)", "pass", "config"
+    )
+    init = "self.part, self.wide, self.a = Part(config), wide, nn.Linear(8, config.dim)"
+    whole = module(
+        init, "x = self.a(x); return self.a(x) if self.wide else x  # W: wide", "config, wide=False"
+    )
+    (finding,) = check(part.replace("Net", "Part") + whole)
+    assert "std=0.1" in finding.repro
+
+
+def test_no_warning_rests_on_a_rank_that_we_made_up(check):
+    check("""
+        def chunked(rows: Tensor, count: int):
+            return rows.view(count, -1, rows.shape[1])
+        def per_head(weight: Tensor, scale: Tensor):
+            heads, taps = scale.shape[-2:]
+            return weight.T.view(heads, -1, taps) * scale.unsqueeze(-2)
+        def paired(x: Tensor):
+            return torch.view_as_complex(x.permute(0, 1, 3, 2).unflatten(3, (-1, 2)))
     """)
 
 

@@ -1,4 +1,4 @@
-"""Tries each module and function of the checked file, and words the findings."""
+"""Tries each module and function of the checked file."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from shapecheck import limits
-from shapecheck.algebra.facets import CPU, CUDA, Device
+from shapecheck.algebra.facets import CPU, Device
 from shapecheck.checker.trials import failing, intent, options, parameters, squeezing, subjects, variations
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.intent import Entries, Entry
-from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.running import Runner
-from shapecheck.checker.trials.search import Search
 from shapecheck.checker.trials.subjects import Subject
-from shapecheck.checker.trials.trial import Trial
-from shapecheck.findings import Finding, Note, Place, Span
-from shapecheck.interpreter.frames import Frame, span_of
+from shapecheck.checker.trials.wording import in_scenario, script_on, worded
+from shapecheck.findings import Finding, Place, Span
+from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.values import Class, Value
 from shapecheck.source import syntax
 from shapecheck.tensors.reporting import Failure
@@ -26,8 +24,8 @@ from shapecheck.tensors.state import state_of
 Variation = Callable[[Experiment], Iterator[Verdict]]
 Key = tuple[Span, tuple[Place, ...], str | None]
 
-# These depend on how the code itself treats its dims, so they hold for any input that it accepts.
-_WHATEVER_THE_RANK = ("tensor-reshape", "tensor-batch")
+# These depend on how the code itself treats its dims, and not on what the input's dims mean.
+_OF_ITS_OWN_DIMS = ("tensor-reshape", "tensor-batch")
 _DEVICE_WORDS = (".numpy()", "pack_padded", "torch.tensor(", "torch.Tensor(")
 # The cheapest come first, in case the budget runs out.
 _VARIATIONS = (
@@ -136,11 +134,10 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
     on_gpu = entries.may_be_on_gpu(target) if isinstance(target, Entry) else not intent.moves_itself(target)
     experiment = Experiment(runner, subject, may_be_on_gpu=on_gpu)
     if experiment.base.passed:
-        sure = experiment.search.is_sure_of_ranks(experiment.base.trial)
         yield from (
-            _in_scenario(runner, each, experiment.base.trial, "it is called")
+            in_scenario(runner, each, experiment.base.trial, "it is called")
             for each in experiment.base.warnings
-            if (sure or each.code in _WHATEVER_THE_RANK) and not each.callees
+            if not each.callees and _holds_for_any_rank(experiment, each)
         )
     verdicts = _verdicts(experiment, _VARIATIONS)
     if isinstance(target, Class) and experiment.base.built:
@@ -157,7 +154,16 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
             occurs = verdict.has_control or not intent.is_a_base(runner.top, target)
         is_unlikely = verdict.outcome.code == "tensor-device" and entries.stays_on_cpu(target)
         if occurs and not is_unlikely and not entries.has_only_its_own_calls(target):
-            yield _worded(runner, subject, verdict)
+            yield worded(runner, subject, verdict)
+
+
+def _holds_for_any_rank(experiment: Experiment, warning: Finding) -> bool:
+    base = experiment.base
+    if experiment.search.is_sure_of_ranks(base.trial):
+        return True
+    passing = (each for each in experiment.with_other_ranks(base.trial.tensors) if each.passed)
+    warn_too = (_key(warning) in map(_key, each.warnings) for each in passing)
+    return warning.code in _OF_ITS_OWN_DIMS and all(warn_too)
 
 
 def _verdicts(experiment: Experiment, tried: Sequence[Variation]) -> list[Verdict]:
@@ -192,60 +198,11 @@ def _other_methods(entries: Entries, cls: Class, main: Experiment) -> Iterator[V
         )
 
 
-def _worded(runner: Runner, subject: Subject, verdict: Verdict) -> Finding:
-    """The finding of a run, with its scenario and its script."""
-    outcome, top = verdict.outcome, runner.top
-    # A script that leaves nothing to fill in is better, and one for the CPU runs anywhere.
-    again = Runner(top, runner.node, runner.callee, 3 * limits.TRIAL_STEPS)
-    for improve in (subject.completed, lambda trial: trial._replace(device="cpu")):
-        if not outcome.failed:
-            outcome = outcome._replace(trial=improve(outcome.trial))
-            continue
-        other = again.run(improve(outcome.trial))
-        outcome = other if other.fails_like(outcome) and not other.python_errors else outcome
-    assert outcome.finding
-    finding = outcome.finding._replace(severity=verdict.severity, repro=_script(top, outcome.trial))
-    if finding.span == span_of(runner.node):
-        finding = finding._replace(span=_span_without_call(runner, outcome))
-    return _in_scenario(runner, finding, outcome.trial, verdict.scenario)
-
-
-def _span_without_call(runner: Runner, outcome: Outcome) -> Span:
-    """No line of the file makes the failing call. So take where its layer is built, or else the heading."""
-    source, node = outcome.layer_site or (None, None)
-    if source is runner.top.source and node is not runner.node:
-        return span_of(node)
-    line = runner.node.lineno
-    return Span(line, runner.node.col_offset, line, len(runner.top.source.lines[line - 1].encode()))
-
-
-def _in_scenario(runner: Runner, finding: Finding, trial: Trial, scenario: str) -> Finding:
-    """The first note names the scenario, in place of the one on the made-up call."""
-    inputs = ", ".join(
-        f"{name} is {each._replace(dtype=trial.dtype_of(each))}" for name, each in trial.tensors.items()
-    )
-    made_up_call = runner.top.source.path, runner.node.lineno
-    notes = (note for note in finding.notes if not (note.is_call and (note.path, note.line) == made_up_call))
-    return finding._replace(notes=(Note(f"when {scenario}" + f"; {inputs}" * bool(inputs)), *notes))
-
-
 def _script_on(top: Frame, entry: Entry, device: Device) -> str | None:
-    """With inputs that pass on the other device, as far as we can find them."""
-    node: ast.stmt = (entry.cls and entry.cls.node) or entry.node
     subject, callee = _subject(top, entry)
     if subject is None or callee is None:
         return None
-    other = subject.shallow()._replace(device="cpu" if device is CUDA else "cuda", is_module=entry.in_module)
-    search = Search(Runner(top, node, callee, limits.TRIAL_STEPS), subject, other)
-    trial = subject.completed(search.filled(search.best()))._replace(device=str(device))
-    named = {"device": trial.device}
-    trial = trial.with_options(named if any(each.name == "device" for each in subject.options) else {})
-    return _script(
-        top, trial.with_inputs(named if any(each.name == "device" for each in subject.inputs) else {})
+    runner = Runner(top, (entry.cls and entry.cls.node) or entry.node, callee, limits.SCRIPT_STEPS)
+    return script_on(
+        runner, subject._replace(first=subject.first._replace(is_module=entry.in_module)), device
     )
-
-
-def _script(top: Frame, trial: Trial) -> str | None:
-    """A notebook cannot be imported."""
-    finder = top.ctx.finder
-    return trial.script(finder.module_name, finder.own_roots[0]) if top.source.path.endswith(".py") else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shapecheck import limits
@@ -96,6 +97,14 @@ class Experiment:
         )
         given = {each.name: ANY for each in optional if failed.code == "tensor-shape"}
         return self.fails_regardless(failed, failed.trial.with_inputs(inputs).with_inputs(given))
+
+    def with_other_ranks(self, names: Iterable[str]) -> Iterator[Outcome]:
+        """The runs in which one of these inputs has another rank that the code leaves open."""
+        search = self.search
+        ranks = {name: len(each.dims or ()) for name, each in self.base.trial.tensors.items()}
+        for name in names:
+            others = (rank for rank in search.ranks(name, search.probe) if rank != ranks[name])
+            yield from (self.run(search.filled(search.probe, ranks | {name: rank})) for rank in others)
 
     def needs_placeholder_set(self, failed: Outcome) -> bool:
         """Whether it fails for a default such as `vocab_size=-1`, which the caller is to replace."""

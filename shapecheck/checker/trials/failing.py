@@ -22,8 +22,9 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
     elif (
         base.code == "tensor-layout"
         and base.finding
-        and base.finding.message.startswith("view")
+        and base.finding.message.startswith("view ")
         and experiment.fails_regardless(base)
+        and not (base.rejects_input and _may_have_other_ranks(experiment))
     ):
         yield Verdict(base, f"{name} gets contiguous inputs with no dim of size 1")
     elif _needs_its_batch_size(experiment):
@@ -39,6 +40,13 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
         yield Verdict(base, f"{name} gets a batch")
     elif _needs_a_dim_of_one(experiment):
         yield Verdict(base, f"{name} gets an input with no dim of size 1")
+
+
+def _may_have_other_ranks(experiment: Experiment) -> bool:
+    """Whether the failing op could take its input as it is laid out, if that had another rank."""
+    base = experiment.base
+    others = experiment.with_other_ranks(base.inputs_behind(base.operands))
+    return any(len(other.ops) >= len(base.ops) and not other.fails_like(base) for other in others)
 
 
 def _needs_batch_of_one(experiment: Experiment) -> bool:

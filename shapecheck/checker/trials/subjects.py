@@ -53,11 +53,6 @@ class Subject(NamedTuple):
             ]
         )
 
-    def completed(self, trial: Trial) -> Trial:
-        """With a guess for each argument of the call that is still unknown, such as a number."""
-        unknown = (each for each in self.inputs if trial.inputs.get(each.name) is ANY)
-        return trial.with_inputs({each.name: parameters.guess(each, self.body) for each in unknown})
-
     def shallow(self) -> Trial:
         """The first trial with few layers, which costs less and shows the same mistakes."""
         depths = {
@@ -95,9 +90,12 @@ def of_class(f: Frame, cls: Class, method: str = "forward") -> Subject | None:
         if type(base) is Class and base.node and not f.ctx.is_library(base.module.source)
     )
     text = "\n".join(text_of(base.module.source, base.node) for base in own if base.node)
+    # A config is handed on to the classes that this one builds.
+    parts = (each for each in f.ctx.classes.values() if each.node and f" {each.name}(" in text)
+    readers = "\n".join([text, *(text_of(each.module.source, each.node) for each in parts if each.node)])
     options, records = [], {}
     for option in _options(cls):
-        record, fields = _record(f, option, text) if option.default is MISSING else ("", [])
+        record, fields = _record(f, option, readers) if option.default is MISSING else ("", [])
         options += [field._replace(name=f"{option.name}.{field.name}") for field in fields] or [option]
         if fields:
             records[option.name] = record
