@@ -1,6 +1,6 @@
 """Correct code of the kinds that real libraries hold, which a careless reading takes for wrong."""
 
-from tests.analysis.programs import agrees, reports
+from tests.analysis.programs import agrees, analyze, reports
 
 
 def test_a_loop_whose_body_seems_to_raise_may_still_fill_a_list():
@@ -528,3 +528,21 @@ def test_many_dicts_that_are_joined_keep_what_was_stored_in_them():
             batch["x"] = torch.ones(4)
         total = batch["x"] + torch.ones(4)
     """)
+
+
+def test_a_leading_hole_may_only_absorb_a_size_that_we_made_up():
+    findings, _ = analyze(
+        """
+        class Pitch(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.conv = nn.Conv2d(1, 16, 3, padding=1)
+                self.pool = nn.MaxPool2d((1, 8))
+            def forward(self, x):
+                frames = x.shape[-1]
+                x = self.pool(self.conv(x.transpose(-1, -2)))
+                return x.permute(0, 2, 1, 3).contiguous().view(-1, frames, 32)
+        """,
+        trials=True,
+    )
+    assert findings == []

@@ -58,6 +58,9 @@ def check_reshape(f: Frame, call: Call) -> None:
         or _held_by_channels(parts, given, target, holders)
     )
     found = find_scramble([*map(size_of, parts)], target.head, holders, _is_wide)
+    # With an input of the size that the author means, a leading -1 would come to the batch.
+    if found and found.passed is None and given[0] == -1 and is_made_up(parts[0]):
+        return
     if found and not (len(source) == len(target) and _shifts_rows(origin)):
         moved = parts[found.moved]
         passed = [] if found.passed is None else [parts[found.passed]]
