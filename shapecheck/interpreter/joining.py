@@ -150,15 +150,19 @@ def cover(values: list[Value]) -> Value:
     ):
         return reduce(lambda a, b: Choice(Test(), a, b), values)
     containers = [value for value in values if isinstance(value, (List, Dict))]
+    covering: Mutable
     if kinds in ({List}, {Dict}) and (rows := _as_rows(containers)):
-        columns = [summary(column) for column in zip(*rows)]
-        model = containers[0]
+        columns, model = [summary(column) for column in zip(*rows)], containers[0]
         if type(model) is List:
-            return List(tuple(columns), model.type)
-        return Dict(dict(zip(model.cells, columns)), model.type)
-    return Unknown(
-        parents=tuple(values[: limits.MAX_CHOICES]), why=first.why if type(first) is Unknown else None
-    )
+            covering = List(tuple(columns), model.type)
+        else:
+            covering = Dict(dict(zip(model.cells, columns)), model.type)
+    else:
+        why = first.why if type(first) is Unknown else None
+        covering = Unknown(parents=tuple(values[: limits.MAX_CHOICES]), why=why)
+    if containers:
+        covering.covered = containers
+    return covering
 
 
 def _as_rows(containers: list[List | Dict]) -> list[Items] | None:

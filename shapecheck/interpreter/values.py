@@ -109,9 +109,13 @@ class Number:
 
 
 class Mutable:
-    """All that can change lives in `cells`, and is written through the heap."""
+    """All that can change lives in `cells`, and is written through the heap.
 
-    __slots__ = ("born", "cells")
+    `covered` is set only for a summary of several lists or dicts, and holds those.
+    """
+
+    __slots__ = ("born", "cells", "covered")
+    covered: list[List | Dict]
 
     def __init__(self, cells: dict[Any, Value] | None = None) -> None:
         self.cells: dict[Any, Any] = {} if cells is None else cells

@@ -546,3 +546,25 @@ def test_a_leading_hole_may_only_absorb_a_size_that_we_made_up():
         trials=True,
     )
     assert findings == []
+
+
+def test_a_change_to_one_of_many_containers_may_be_to_any():
+    reports("""
+        def by_class(labels):
+            members = [[] for _ in range(10)]
+            for index, label in enumerate(labels):
+                members[label].append(index)
+            return torch.ones(50)[torch.tensor(members[0])]
+        def uneven(place):
+            rows = [[1.0] * length for length in range(10)]
+            rows[place].extend([0.0] * 5)
+            return torch.tensor(rows[2]) + torch.ones(7)
+        def replaced(place):
+            states = [{"x": torch.ones(2)} for _ in range(10)]
+            states[place]["x"] = torch.ones(7)
+            return states[0]["x"] + torch.ones(7)
+        def only_read(place):
+            states = [{"x": torch.ones(2)} for _ in range(10)]
+            chosen = states[place]["x"]
+            return states[0]["x"] + torch.ones(7)  # E: tensor-shape
+    """)

@@ -16,7 +16,16 @@ from shapecheck.interpreter import unknowns
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.joining import concatenate, elements, summary
 from shapecheck.interpreter.protocols import array_protocol
-from shapecheck.interpreter.semantics import attributes, calls, exceptions, flow, iteration, mappings, text
+from shapecheck.interpreter.semantics import (
+    attributes,
+    calls,
+    exceptions,
+    flow,
+    havoc,
+    iteration,
+    mappings,
+    text,
+)
 from shapecheck.interpreter.values import (
     CONSTANTS,
     ITEMS,
@@ -283,6 +292,7 @@ def in_place(f: Frame, op: type, target: Value, other: Value) -> Value:
         return flow.distribute(f, target, lambda option: in_place(f, op, option, f.resolve(other)))
     if (array := array_protocol(target)) and op is not ast.MatMult:
         return array.operate(f, OPERATORS[op], (target, other), in_place=True)
+    havoc.before_change(f, target)
     if type(target) is List and target.type is list and op is ast.Add:
         iteration.extend(f, target, iteration.items_of(f, other))
         return target

@@ -8,7 +8,7 @@ from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.sizes import Poly
 from shapecheck.interpreter import natives
 from shapecheck.interpreter.frames import Frame
-from shapecheck.interpreter.semantics import attributes, calls, iteration
+from shapecheck.interpreter.semantics import attributes, calls, havoc, iteration
 from shapecheck.interpreter.values import (
     CONSTANTS,
     MISSING,
@@ -29,6 +29,7 @@ from shapecheck.interpreter.values import (
     Unknown,
     Value,
 )
+from shapecheck.source import syntax
 
 
 def of_value(f: Frame, owner: Value, name: str) -> Value:
@@ -72,6 +73,8 @@ def _of_container(f: Frame, owner: Value, name: str) -> Value:
         return MISSING
     if kind is range:
         return Unknown()
+    if name in syntax.MUTATORS:
+        havoc.before_change(f, owner)
     method = natives.find(f"{_family(kind)}.{name}") or natives.find(f"object.{name}")
     return Method(method or Unknown(name=name), owner)
 

@@ -52,11 +52,20 @@ def after_unseen_call(f: Frame, callee: Value, name: str, values: Sequence[Value
         after_callbacks(f, values)
         return
     files.may_write(f, values)
+    if type(callee) is Unknown and name in syntax.MUTATORS:
+        before_change(f, callee)
     if name.rpartition(".")[2] in _PATCHERS:
         _forget_patched(f, values)
     if type(callee) is Unknown and callee.parents and type(callee.parents[0]) is Unknown:
         forget_members(f, callee.parents[0], written=False)
     forget(f, values, f.ctx.domain.havoc_level(name))
+
+
+def before_change(f: Frame, container: Value) -> None:
+    """A change to a summary, or to a part of it, is a change to one of those that it stands for."""
+    for value in _ancestry(container):
+        if covered := getattr(value, "covered", None):
+            forget(f, covered, Havoc.CONTAINERS)
 
 
 def _ancestry(value: Value) -> Iterator[Value]:
@@ -201,6 +210,7 @@ def forget(f: Frame, values: Iterable[Value], level: Havoc = Havoc.STRUCTURE) ->
                 continue
             seen.add(value)
             f.ctx.budget.steps -= 1
+            pending += getattr(value, "covered", ())
         if kind in PROTOCOLS:
             PROTOCOLS[kind].havoc(f, value, level)
         elif level < Havoc.STRUCTURE and type(value) is Instance and (hooks := attributes.hooks_of(value)):

@@ -187,7 +187,8 @@ def sample(f: Frame, item: Value) -> Value:
     item = f.resolve(item)
     if type(item) is Unknown:
         # It is where the item is, which need not be where the item came from.
-        return Unknown(item.kind, (item,) if item.array else item.parents, why=item.why)
+        parents = (item,) if item.array or hasattr(item, "covered") else item.parents
+        return Unknown(item.kind, parents, why=item.why)
     if type(item) is Poly:
         symbol = symbol_of(item)
         return fresh(minimum=symbol.minimum if symbol else None)

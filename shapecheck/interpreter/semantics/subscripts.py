@@ -220,6 +220,7 @@ def slice_items(items: Items, part: slice) -> Items:
 
 def assign(f: Frame, owner: Value, index: Value, value: Value) -> None:
     """Assigning MISSING deletes."""
+    havoc.before_change(f, owner)
     if array := array_protocol(owner):
         array.method(f, owner, "__setitem__", index, value)
     elif type(owner) is Dict:
