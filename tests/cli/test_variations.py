@@ -171,3 +171,27 @@ def test_a_size_of_one_is_no_switch(check):
         layer(torch.ones(2, 1, 8, 8))
     """
     assert check(['"--channels", type=int, default=1'], body) == []
+
+
+def test_a_script_that_chooses_the_gpu_outright_is_not_tried_without_one(check, folder):
+    folder.write(
+        "blur.py",
+        "import torch\nkernel = torch.ones(2, device='cuda' if torch.cuda.is_available() else 'cpu')",
+    )
+    body = """
+        from blur import kernel
+        device = torch.device("cuda")
+        torch.ones(2).to(device) * kernel
+    """
+    assert check([], body) == []
+
+
+def test_a_count_of_one_is_no_switch(check):
+    body = """
+        x = torch.ones(5, 3)
+        num_layers = args.depth
+        for rnn in [nn.GRU(3, 4, num_layers=1) for _ in range(num_layers)]:
+            x, _ = rnn(x)
+        nn.Linear(4, 1)(x)
+    """
+    assert check(['"--depth", type=int, default=1'], body) == []

@@ -21,6 +21,7 @@ from shapecheck.tensors.values import Tensor
 
 Branch = ast.If | ast.IfExp | ast.Match
 _FIXED_GPU = re.compile(r"""^(?!.*is_available).*(\.cuda\(|["']cuda|torch\.cuda\.\w+Tensor)""", re.MULTILINE)
+_ONLY_GPU = re.compile(r"""^\s*device ?= ?(torch\.device\()?f?["']cuda(?!.* if )""", re.MULTILINE)
 _BINDING = re.compile(r"\b(\w+) ?= ?(?:not )?(?:\w+\.)*(\w+)(?:\[['\"](\w+)['\"]\])?(?=[,)\s]|$)")
 # The data sets these, so they are equal for a reason.
 _SIZE_OF_DATA = re.compile(r"(^|[_.-])(in|input|out|output)([_.-]|$)")
@@ -74,7 +75,9 @@ def _of_surroundings(run: Run) -> Iterator[Variation]:
         yield Variation("machine", "with two GPUs", fields=(("gpus", 2),))
     texts = (source.text for source in _own_sources(run))
     if "cuda" in consulted and run.scenario.cuda and any(map(_FIXED_GPU.search, texts)):
-        yield NO_GPU
+        script = run.ctx.source.text
+        if "is_available" in script or not _ONLY_GPU.search(script):
+            yield NO_GPU
 
 
 def _with(option: Option, value: object, **fields: Any) -> Variation:
@@ -155,18 +158,18 @@ def _name_of(node: ast.AST) -> str | None:
 
 
 def _compared_values(run: Run, option: Option, names: set[str], branches: list[Branch]) -> list[str]:
-    if type(option.value) is int:
-        # What is computed from a size is compared with numbers that the option is not meant to have.
-        names = {option.name}
+    # What is computed from a size is compared with numbers that the option is not meant to have.
+    compared = {option.name} if type(option.value) is int else names
     constants = [
         node.value
         for branch in branches
-        for other in _compared_with(branch, names)
+        for other in _compared_with(branch, compared)
         for node in getattr(other, "elts", [other])
         if isinstance(node, ast.Constant)
     ]
     tests = (node for branch in branches for node in ast.walk(getattr(branch, "test", branch)))
-    is_switch = branches and not any(isinstance(node, ast.Compare) for node in tests)
+    is_tested = any(_is_condition(getattr(branch, "test", branch), names) for branch in branches)
+    is_switch = is_tested and not any(isinstance(node, ast.Compare) for node in tests)
     if (
         type(option.value) is int
         and option.value in (0, 1)
@@ -176,6 +179,16 @@ def _compared_values(run: Run, option: Option, names: set[str], branches: list[B
         constants = [0, 1]
     kinds = (str, int) if option.value is None else (type(option.value),)
     return [str(value) for value in constants if type(value) in kinds and value != ""]
+
+
+def _is_condition(test: ast.AST, names: set[str]) -> bool:
+    """Whether one of these is itself taken as true or false."""
+    match test:
+        case ast.BoolOp(values=parts):
+            return any(_is_condition(part, names) for part in parts)
+        case ast.UnaryOp(ast.Not(), part):
+            return _is_condition(part, names)
+    return _name_of(test) in names
 
 
 def _compared_with(branch: Branch, names: set[str]) -> Iterator[ast.expr]:
