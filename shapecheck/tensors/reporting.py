@@ -76,7 +76,29 @@ def fail(
     wording = Wording(f, place, error, operands, options)
     wording.fallbacks = labels or {}
     subject = (wording.layer_name() if about_layer and subject else "") or subject.strip()
-    _suspect(f, place, wording.finding(f"{subject} {error}".strip()), Failure(error, operands, f))
+    finding, failure = wording.finding(f"{subject} {error}".strip()), Failure(error, operands, f)
+    if not _repeats_unmoved_model(finding, failure):
+        _suspect(f, place, finding, failure)
+
+
+def _repeats_unmoved_model(finding: Finding, failure: Failure) -> bool:
+    """A model that is on the wrong device is one mistake, however many of its layers meet the input."""
+    model = _outermost_layer(failure.frame) if finding.code == "tensor-device" else None
+    for earlier, _, cause in failure.frame.ctx.findings if model else ():
+        if earlier.code != finding.code or (earlier.span, earlier.callees) == (finding.span, finding.callees):
+            continue
+        if isinstance(cause, Failure) and _outermost_layer(cause.frame) is model:
+            wrong = {info.device for each, info in zip(cause.operands, cause.infos) if each.parameter}
+            there = [each for each, info in zip(failure.operands, failure.infos) if info.device in wrong]
+            if any(each.parameter for each in ancestors(there)):
+                return True
+    return False
+
+
+def _outermost_layer(f: Frame) -> Value:
+    from shapecheck.tensors.layers import is_layer
+
+    return next((frame.receiver for frame in reversed(list(f.stack())) if is_layer(frame.receiver)), None)
 
 
 def refusal(f: Frame, code: str, what: str, words: str, tensors: Sequence[Tensor]) -> bool:

@@ -568,3 +568,18 @@ def test_a_change_to_one_of_many_containers_may_be_to_any():
             chosen = states[place]["x"]
             return states[0]["x"] + torch.ones(7)  # E: tensor-shape
     """)
+
+
+def test_a_model_that_was_not_moved_is_one_mistake():
+    reports("""
+        class Gate(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.first, self.second = nn.Linear(3, 3), nn.Linear(3, 3)
+            def forward(self, x):
+                a = self.first(x)  # E: tensor-device
+                b = self.second(x)
+                c = self.second(torch.ones(3)) * x
+                return x + torch.ones(3)  # E: tensor-device
+        Gate()(torch.ones(3).cuda())
+    """)
