@@ -27,6 +27,9 @@ def read_comment(f: Frame, node: ast.Assign, tensor: Tensor) -> None:
         for word, dim in zip(comment.sizes, shape.dims) if len(shape) == len(comment.sizes) else ():
             if word.isidentifier():
                 give_label(f, dim, word)
+    elif set(fixed) == {"_"}:
+        # We would have nothing to write in its place.
+        return
     elif _holds_for_every_call(f) and not _describes_an_input(f, comment, tensor, node.value):
         text = f"{comment.text[0]}{', '.join(fixed)}{',' * (len(fixed) == 1)}{comment.text[-1]}"
         message = (
@@ -37,6 +40,8 @@ def read_comment(f: Frame, node: ast.Assign, tensor: Tensor) -> None:
 
 def _holds_for_every_call(f: Frame) -> bool:
     """With one caller's sizes, a comment may still be right for the sizes that its author had in mind."""
+    if (made := getattr(f.receiver, "made", None)) and made.arguments:
+        return False
     return f.caller is None and (f.function is None or f.ctx.without_caller)
 
 
