@@ -54,7 +54,8 @@ class Selection:
         taken, rank = sum(widths), self.source.rank
         if rank is not None and taken > rank:
             message = f"got {taken} {'index' if taken == 1 else 'indices'} for {self.source}"
-            raise ShapeError(message, taken, self.source, raises=IndexError)
+            hint = "use .item()" if not rank and list(items) == [0] else None
+            raise ShapeError(message, taken, self.source, hint=hint, raises=IndexError)
         ellipses = sum(item is ... for item in items)
         if ellipses > 1:
             raise Undecided
