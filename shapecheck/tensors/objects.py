@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from shapecheck import limits
@@ -66,6 +67,7 @@ _OF_ARRAYS_TOO = frozenset(
 )
 # The members of an array that a tensor lacks, with what to write for them.
 _OF_ARRAYS_ONLY = {"astype": "use .to()", "copy": "use .clone()", "tobytes": "call .numpy() first"}
+_COMPARED_DTYPE = re.compile(r"\.dtype ?(?:is|is not|==|!=|in|not in) ?[(\[]?(\w+)\.")
 _RANKS = ("ndim", "dim", "ndimension")
 _NATIVE_METHODS = frozenset(("backward", "as_subclass", "register_hook", "dim", "ndimension", "materialize"))
 # The op behind each operator's special method, where the names differ.
@@ -116,6 +118,8 @@ def attribute(f: Frame, tensor: Tensor, name: str, *, own_class: bool = True) ->
         if tensor.cells[INFO].kind == "array" and not f.source.internal:
             state_of(f).array_sizes.update(shape.known_dims)
         return shape
+    if name == "dtype" and _is_compared_across_libraries(f, tensor):
+        return Unknown(parents=(tensor.cells[INFO].dtype,))
     if name == "ndim":
         return rank(f, tensor)
     if name == "grad":
@@ -139,6 +143,13 @@ def attribute(f: Frame, tensor: Tensor, name: str, *, own_class: bool = True) ->
     if op not in _METHODS:
         _METHODS[op] = Native(name, lambda f, args, kwargs: ops.apply(f, op, args, kwargs), raw=True)
     return Method(_METHODS[op], tensor)
+
+
+def _is_compared_across_libraries(f: Frame, tensor: Tensor) -> bool:
+    """NumPy's float32 is torch's to us, but a program may tell an array from a tensor by it."""
+    others = ("torch",) if tensor.cells[INFO].kind == "array" else ("np", "numpy")
+    line = f.source.lines[getattr(f.node, "lineno", 1) - 1]
+    return any(library in others for library in _COMPARED_DTYPE.findall(line))
 
 
 def _may_be_object(array: Tensor) -> bool:

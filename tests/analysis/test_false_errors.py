@@ -583,3 +583,26 @@ def test_a_model_that_was_not_moved_is_one_mistake():
                 return x + torch.ones(3)  # E: tensor-device
         Gate()(torch.ones(3).cuda())
     """)
+
+
+def test_an_array_does_not_have_a_dtype_of_torch():
+    agrees("""
+        import numpy as np
+        def blank(x):
+            return torch.zeros_like(x) if x.dtype is torch.float32 else np.zeros_like(x)
+        array = blank(np.ones(3, np.float32))
+        tensor = blank(torch.ones(3))
+    """)
+
+
+def test_a_comment_may_be_about_another_construction():
+    reports("""
+        class Head(nn.Module):
+            def __init__(self, width):
+                super().__init__()
+                self.mix = nn.Conv2d(3, width, 1)
+            def forward(self, x):
+                x = self.mix(x.view(-1, 3, 4, 4))  # [batch, 512, 4, 4]
+                return x
+        wide = Head(2048)
+    """)
