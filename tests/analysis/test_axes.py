@@ -365,6 +365,14 @@ def test_the_shift_of_relative_attention_with_no_padding():
     """)
 
 
+def test_the_shift_of_relative_attention_whose_row_is_dropped_elsewhere():
+    reports("""
+        def skewed(x):
+            B, T, S = x.shape
+            return F.pad(x, (0, 0, 0, 1)).view(B, S, T + 1)
+    """)
+
+
 def test_a_size_that_is_split_in_two_or_may_be_one_holds_no_axis():
     reports("""
         def blocked(mask, block):

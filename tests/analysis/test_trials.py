@@ -608,6 +608,24 @@ def test_a_config_has_the_fields_that_the_parts_of_a_module_read(check):
     assert "std=0.1" in finding.repro
 
 
+def test_an_argument_whose_default_of_none_cannot_work_is_given(check):
+    init = "self.wide, self.table, self.a = wide, nn.Embedding(9, 8), nn.Linear(8, 8)"
+    forward = "x = self.table(ids[:, :4]); return self.a(x.repeat(1, 1, 2) if self.wide else x)  # W: wide"
+    (finding,) = check(module(init, forward, "wide=False", "ids=None, mask=None"))
+    assert "model(ids=torch.zeros([5, 6], dtype=torch.int64))" in finding.repro
+
+
+def test_a_config_may_hold_one_size_under_two_names(check):
+    part = module("self.a = nn.Linear(4, config.hidden_size)", "return self.a(x)", "config")
+    init = "self.part, self.a = Part(config), nn.Linear(config.d_model, 2)"
+    check(part.replace("Net", "Part") + module(init, "return self.a(self.part(x))", "config"))
+
+
+def test_an_option_may_turn_an_input_into_indices_of_a_weight(check):
+    forward = "return F.embedding(x, self.a.weight.T) if lookup else self.a(x)"
+    check(module("self.a = nn.Linear(8, 4)", forward, inputs="x: Tensor, lookup=False"))
+
+
 def test_no_warning_rests_on_a_rank_that_we_made_up(check):
     check("""
         def chunked(rows: Tensor, count: int):

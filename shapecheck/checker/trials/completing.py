@@ -75,7 +75,9 @@ def _values(runner: Runner, subject: Subject, parameter: Parameter) -> Iterator[
         yield Code(f"{cls[1]}({_small_sizes(name, runner.top.source.text)})")
         yield Code(f"{cls[1]}()")
     elif not annotation and name[0] != "_":
-        yield from _SEQUENCES["int"] if parameters.is_object(name, subject.text) else (2, 0.5)
+        yield from ["relu"] * name.startswith(("act", "hidden_act"))
+        yield from () if parameters.is_object(name, subject.text) else (2, 0.5)
+        yield from _SEQUENCES["int"]
     if not annotation or re.search(r"Optional|\bNone\b", annotation):
         yield None
 

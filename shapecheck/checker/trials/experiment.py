@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shapecheck import limits
+from shapecheck.checker.trials import parameters
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.search import BATCH, Search
@@ -41,7 +42,7 @@ class Experiment:
         self.cost = steps - runner.steps
         if not self.search.probe.built and self.search.probe.status != "unknown":
             self.search = Search(runner, subject, subject.first._replace(device=device))
-        if self.search.probe.built and self.search.probe.status == "refused":
+        if self.search.probe.built and any(_mishaps(self.search.probe)):
             self._give_optional_arguments()
         self.base = self.search.best()
         if self.base.code == "tensor-device" and may_be_on_gpu:
@@ -51,12 +52,16 @@ class Experiment:
 
     def _give_optional_arguments(self) -> None:
         """The code may insist on an argument whose default is None. Only as many as it takes are given."""
-        trial = self.search.probe.trial
+        best, trial = self.search.probe, self.search.probe.trial
         for each in [each for each in self.subject.inputs if each.default is None][: limits.CHOICES_TRIED]:
-            trial = trial.with_inputs({each.name: ANY})
-            if self.run(trial).status != "refused":
-                self.search = Search(self.runner, self.subject, trial)
-                return
+            outcome = self.run(trial.with_inputs({each.name: ANY}))
+            if outcome.status != "unknown" and _mishaps(outcome) < _mishaps(best):
+                best = outcome
+            if not any(_mishaps(best)):
+                break
+            # It may insist on several at once.
+            trial = outcome.trial if best.status == "refused" else best.trial
+        self.search = Search(self.runner, self.subject, best.trial)
 
     def fails_regardless(self, failed: Outcome, trial: Trial | None = None) -> bool:
         """Whether it fails even if a caller sets optional options, or calls other methods first."""
@@ -65,7 +70,10 @@ class Experiment:
         options = {
             each.name: ANY
             for each in subject.options
-            if subject.value_of(each, trial) is None or re.search("device|gpu|cuda", each.name)
+            if subject.value_of(each, trial) is None
+            or re.search("device|gpu|cuda", each.name)
+            # A config may keep one size under two names, of which the module's parts read the other.
+            or (each.name not in subject.text and "." in each.name and parameters.is_width(each.name))
         }
         loosened = trial.with_options(options)._replace(
             any_state=bool(trial.cls) and failed.code != "tensor-dtype"
@@ -120,6 +128,10 @@ class Experiment:
         return next(
             (each for group in ([outcome], others) for each in group if each.fails_like(failed)), None
         )
+
+
+def _mishaps(outcome: Outcome) -> tuple[bool, int]:
+    return outcome.status == "refused", outcome.python_errors
 
 
 def with_batch(trial: Trial, size: int, old: int | None = BATCH) -> Trial:

@@ -68,7 +68,7 @@ class Outcome(NamedTuple):
     def in_layer(self) -> bool:
         """Whether one of the module's own weights does not fit what it is applied to."""
         is_torch_layer = self.failure is not None and self.failure.frame.source.internal
-        return is_torch_layer or any(tensor.parameter for tensor in self.operands)
+        return is_torch_layer or any((tensor.base or tensor).parameter for tensor in self.operands)
 
     @property
     def in_reshape(self) -> bool:

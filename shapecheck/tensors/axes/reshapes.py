@@ -28,7 +28,7 @@ from shapecheck.tensors.axes.identity import (
     sizes_given,
     sources,
 )
-from shapecheck.tensors.checks import Call
+from shapecheck.tensors.checks import Call, lineage
 from shapecheck.tensors.ops import Origin
 from shapecheck.tensors.values import INFO, Tensor
 
@@ -71,9 +71,12 @@ def check_reshape(f: Frame, call: Call) -> None:
 
 
 def _shifts_rows(reshape: Origin) -> bool:
-    """Relative attention exchanges two sizes, drops the first row and reshapes back, to skew its scores."""
-    source, node = reshape.site
-    span = span_of(node)
+    """Relative attention exchanges two sizes to skew its scores, and adds or drops a row."""
+    pad = lineage.made_by(reshape.operands[0].tensor, ("pad",))
+    widths = pad and argument(pad, 1, "pad")
+    if isinstance(widths, (tuple, list)) and [width for width in widths if width != 0] == [1]:
+        return True
+    source, span = reshape.site[0], span_of(reshape.site[1])
     return any(map(_DROPS_FIRST_ROW.search, source.lines[max(span.line - 2, 0) : span.end_line + 2]))
 
 
