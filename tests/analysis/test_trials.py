@@ -615,6 +615,13 @@ def test_an_argument_whose_default_of_none_cannot_work_is_given(check):
     assert "model(ids=torch.zeros([5, 6], dtype=torch.int64))" in finding.repro
 
 
+def test_a_script_says_so_if_it_may_not_get_to_the_failing_line(tmp_path):
+    text = module("self.tiles = False", "return x.view(-1, -1) if self.tiles else x")
+    (tmp_path / "net.py").write_text(PRELUDE + text + "    def tile(self): self.tiles = True\n")
+    (finding,) = Project([str(tmp_path)]).check(str(tmp_path / "net.py")).findings
+    assert finding.repro.startswith("# This call may not get to that line.")
+
+
 def test_a_config_may_hold_one_size_under_two_names(check):
     part = module("self.a = nn.Linear(4, config.hidden_size)", "return self.a(x)", "config")
     init = "self.part, self.a = Part(config), nn.Linear(config.d_model, 2)"

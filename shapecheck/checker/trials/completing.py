@@ -67,6 +67,8 @@ def _values(runner: Runner, subject: Subject, parameter: Parameter) -> Iterator[
         yield Input((2, 3))
     elif items := re.search(r"\[(int|float)\b", annotation):
         yield from (each if "uple" in annotation else list(each) for each in _SEQUENCES[items[1]])
+    elif re.match(r"int\b", annotation):
+        yield from (1, 2)
     elif re.search(r"(?i)\btype\b", annotation):
         yield Code("torch.nn.Identity")
     elif re.search("Module|Callable", annotation) or re.search(rf"\b{name}\(", subject.text):
@@ -76,7 +78,7 @@ def _values(runner: Runner, subject: Subject, parameter: Parameter) -> Iterator[
         yield Code(f"{cls[1]}()")
     elif not annotation and name[0] != "_":
         yield from ["relu"] * name.startswith(("act", "hidden_act"))
-        yield from () if parameters.is_object(name, subject.text) else (2, 0.5)
+        yield from () if parameters.is_object(name, subject.text) else (2, 1, 0.5)
         yield from _SEQUENCES["int"]
     if not annotation or re.search(r"Optional|\bNone\b", annotation):
         yield None

@@ -16,6 +16,7 @@ from shapecheck.source import syntax
 from shapecheck.source.source import Source
 
 _SHALLOW, _DEEPEST = 2, 48
+_CONFIG = r"config|cfg|args|opts?|h?params"
 
 
 class Subject(NamedTuple):
@@ -90,12 +91,9 @@ def of_class(f: Frame, cls: Class, method: str = "forward") -> Subject | None:
         if type(base) is Class and base.node and not f.ctx.is_library(base.module.source)
     )
     text = "\n".join(text_of(base.module.source, base.node) for base in own if base.node)
-    # A config is handed on to the classes that this one builds.
-    parts = (each for each in f.ctx.classes.values() if each.node and f" {each.name}(" in text)
-    readers = "\n".join([text, *(text_of(each.module.source, each.node) for each in parts if each.node)])
     options, records = [], {}
     for option in _options(cls):
-        record, fields = _record(f, option, readers) if option.default is MISSING else ("", [])
+        record, fields = _record(f, option, text) if option.default is MISSING else ("", [])
         options += [field._replace(name=f"{option.name}.{field.name}") for field in fields] or [option]
         if fields:
             records[option.name] = record
@@ -162,7 +160,18 @@ def _record(f: Frame, option: Parameter, text: str) -> tuple[str, list[Parameter
         return name, list(parameters.fields_of(cls.node))
     if option.annotation and not name.endswith(("Namespace", "Any")):
         return "", []
-    return "", [Parameter(field, "", MISSING) for field in parameters.fields_read(option.name, text)]
+    is_record = parameters.fields_read(option.name, text) or re.fullmatch(_CONFIG, option.name)
+    fields = parameters.fields_read(option.name, _with_parts(f, text)) if is_record else []
+    return "", [Parameter(field, "", MISSING) for field in fields]
+
+
+def _with_parts(f: Frame, text: str) -> str:
+    """With the code of the classes that it builds, and that those build, since a config is handed on."""
+    texts, others = [text], {each.name: each for each in f.ctx.classes.values()}
+    for code in texts:
+        parts = (others.pop(name) for name in re.findall(r"\b([A-Z]\w*)\(", code) if name in others)
+        texts += (text_of(each.module.source, each.node) for each in parts if each.node)
+    return "\n".join(texts)
 
 
 def _stated_arguments(f: Frame, cls: Class, names: list[str]) -> dict[str, object]:

@@ -14,6 +14,8 @@ from shapecheck.checker.trials.trial import Trial
 from shapecheck.findings import Finding, Note, Span
 from shapecheck.interpreter.frames import Frame, span_of
 
+_UNCONFIRMED = "# This call may not get to that line. Change its arguments until it does.\n"
+
 
 def worded(runner: Runner, subject: Subject, verdict: Verdict) -> Finding:
     """The finding of a run, with its scenario and its script."""
@@ -55,7 +57,9 @@ def script_on(runner: Runner, subject: Subject, device: Device) -> str | None:
     named = {"device": trial.device}
     trial = trial.with_options(named if any(each.name == "device" for each in subject.options) else {})
     trial = trial.with_inputs(named if any(each.name == "device" for each in subject.inputs) else {})
-    return _script(runner.top, completed(runner, subject, runner.run(trial)).trial)
+    outcome = completed(runner, subject, runner.run(trial))
+    script = _script(runner.top, outcome.trial)
+    return script and _UNCONFIRMED * (not outcome.failure) + script
 
 
 def _script(top: Frame, trial: Trial) -> str | None:
