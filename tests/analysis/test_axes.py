@@ -357,11 +357,11 @@ def test_the_shift_of_relative_attention(padded):
 
 def test_the_shift_of_relative_attention_with_no_padding():
     reports("""
-        def shifted(x):
+        def shifted(x, shift):
             B, T, S = x.shape
             x = x.reshape(B, S, T)
-            x = x[:, 1:]
-            return x.reshape(B, T, S - 1)
+            x = x[:, shift:]
+            return x.reshape(B, T, S - shift)
     """)
 
 

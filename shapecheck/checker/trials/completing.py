@@ -63,7 +63,7 @@ def _values(runner: Runner, subject: Subject, parameter: Parameter) -> Iterator[
     name, annotation = parameter.name.rpartition(".")[2], parameter.annotation
     if (guess := parameters.guess(parameter, subject.body)) is not ANY:
         yield guess
-    if "Tensor" in annotation:
+    if re.search(r"(^|[ |])[\w.]*Tensor|(Union|Optional)\[[\w.]*Tensor", annotation):
         yield Input((2, 3))
     elif items := re.search(r"\[(int|float)\b", annotation):
         yield from (each if "uple" in annotation else list(each) for each in _SEQUENCES[items[1]])

@@ -32,7 +32,7 @@ from shapecheck.tensors.checks import Call, lineage
 from shapecheck.tensors.ops import Origin
 from shapecheck.tensors.values import INFO, Tensor
 
-_DROPS_FIRST_ROW = re.compile(r"\[[:, .]*1:[:, .]*\]")
+_DROPS_FIRST_ROWS = re.compile(r"\[[:, .]*\w+:[:, .]*\]")
 
 
 def check_reshape(f: Frame, call: Call) -> None:
@@ -77,7 +77,7 @@ def _shifts_rows(reshape: Origin) -> bool:
     if isinstance(widths, (tuple, list)) and [width for width in widths if width != 0] == [1]:
         return True
     source, span = reshape.site[0], span_of(reshape.site[1])
-    return any(map(_DROPS_FIRST_ROW.search, source.lines[max(span.line - 2, 0) : span.end_line + 2]))
+    return any(map(_DROPS_FIRST_ROWS.search, source.lines[max(span.line - 2, 0) : span.end_line + 2]))
 
 
 def _may_split_rows(parts: list[AnyDim], given: Sequence[Value | Dim], target: Shape) -> bool:
