@@ -2,7 +2,7 @@
 
     python -m benchmarks.undone_moves --clones DIR [--each N] OWNER/NAME...
 
-Not every such edit is a mistake: a scalar or an index may stay on the CPU, and a later line may move a tensor.
+Not every such edit is a mistake: a scalar or an index may stay on the CPU, or a later line may move it.
 """
 
 import argparse
@@ -104,7 +104,9 @@ def main():
             unpack(git_directory(options.clones, repo), "HEAD", tree)
             for edit in sample(edits_in(tree), options.each):
                 found = is_found(tree, edit)
-                print("caught" if found else "missed", edit.kind, repo, f"{edit.file}:{edit.line}", flush=True)
+                print(
+                    "caught" if found else "missed", edit.kind, repo, f"{edit.file}:{edit.line}", flush=True
+                )
                 caught[edit.kind] += found
                 tried[edit.kind] += 1
     for kind, count in tried.items():

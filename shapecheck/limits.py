@@ -73,6 +73,8 @@ CHOICES_TRIED = 6  # for one argument of a made-up call
 SINGLY_TRIED_STEPS = 3_000  # options that would take more, one by one, are tried together
 OTHER_METHODS_STEPS = 1_500  # of a module that takes more to build and call, few other methods are tried
 DEVICE_TRIALS = 40  # functions of a file that are run again with a device named
+CALLER_LEVELS = 1  # above a function's callers, read to tell whether it gets tensors on a GPU
+USES_PER_FILE = 4  # of those callers
 DEVICE_TRIAL_STEPS = 3_000  # in the calls out of one of them
 
 # Imports.

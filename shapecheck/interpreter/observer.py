@@ -47,6 +47,10 @@ class Observer:
     def read(self, f: Frame, node: ast.Name | ast.Attribute, value: Value) -> None:
         """Only if `reads` is set."""
 
+    def in_place_of(self, f: Frame, node: ast.Name | ast.Attribute, value: Value) -> Value:
+        """What the program goes on with, for a value that it has read. Only if `reads` is set."""
+        return value
+
     def returned(self, f: Frame, node: ast.Return, value: Value) -> None:
         pass
 

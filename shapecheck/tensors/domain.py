@@ -37,7 +37,6 @@ from shapecheck.tensors import (
     layers,
     objects,
     ops,
-    placement,
     protocols,
     refinement,
     reporting,
@@ -122,9 +121,7 @@ class TensorDomain(Domain):
         return objects.attribute_of_unknown(f, owner, name)
 
     def call_unknown(self, f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value]) -> Value:
-        result = objects.call_unknown(f, callee, args, kwargs)
-        is_submodule = f.ctx.scenario.device and placement.calls_network(f, layers.is_layer(f.receiver))
-        return placement.submodule_result(f, result, args) if is_submodule else result
+        return objects.call_unknown(f, callee, args, kwargs)
 
     def index_unknown(self, f: Frame, owner: Unknown, index: Items) -> Value:
         # Only NumPy takes a negative step.
@@ -179,12 +176,7 @@ class TensorDomain(Domain):
     def follow(
         self, f: Frame, function: Function, args: Items, kwargs: dict[Any, Value], enter: Callable[[], Value]
     ) -> Value:
-        result = inlining.follow(f, function, args, kwargs, enter)
-        return (
-            placement.submodule_result(f, result, args)
-            if f.ctx.scenario.device and function.name == "forward"
-            else result
-        )
+        return inlining.follow(f, function, args, kwargs, enter)
 
     def check_call(self, caller: Frame, frame: Frame) -> Value:
         return signatures.enter(caller, frame)

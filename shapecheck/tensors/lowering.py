@@ -40,7 +40,7 @@ from shapecheck.rules.core.binding import number_operand
 from shapecheck.rules.core.dispatch import Op
 from shapecheck.tensors import naming, ops
 from shapecheck.tensors.state import state_of
-from shapecheck.tensors.values import Operand, Tensor, numeric_view, tensor_view
+from shapecheck.tensors.values import Operand, Tensor, assumed_device, numeric_view, tensor_view
 
 _AS_THEY_ARE = frozenset((*CONSTANTS, DType, Device, Layout, type)) - {ShapeInt, OptionInt}
 _MEMORY_FORMATS = ("_format", "channels_last", "channels_last_3d")
@@ -202,7 +202,10 @@ class Lowering:
             shape = self.shape(items)
             if shape is not None:
                 return shape
-        item = iteration.sample(self.f, summary(elements(items)))
+        item = summary(elements(items))
+        if type(item) is Unknown and self.f.ctx.scenario.device and assumed_device(item).type:
+            item = tensor_view(item)
+        item = iteration.sample(self.f, item)
         if is_data and type(item) is Unknown and not item.kind and any(type(entry) is int for entry in items):
             # Beside a number, as in `[BOS] + ids`, only numbers can stand.
             item = Unknown(Number)

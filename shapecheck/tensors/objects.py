@@ -287,7 +287,7 @@ def attribute_of_unknown(f: Frame, owner: Unknown, name: str) -> Value:
         return attribute(f, tensor_view(owner), name)
     if name in ("device", "is_cuda") and f.ctx.scenario.device and assumed_device(owner).type:
         return attribute(f, tensor_view(owner), name)
-    return placement.named_device(f) if name == "device" and owner.kind is None else MISSING
+    return MISSING
 
 
 def call_unknown(f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value]) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
@@ -35,6 +36,7 @@ from shapecheck.tensors.state import state_of
 from shapecheck.tensors.values import INFO, Tensor
 
 _FACETS = {"tensor-dtype": DType, "tensor-device": Device, "tensor-layout": Layout}
+_DEVICE_SETTING = re.compile("(?i)device|cuda|gpu|cpu")
 _DEFAULT_DEVICE_SETTERS = ("set_default_device(", "set_default_tensor_type(", "with torch.device(")
 
 
@@ -203,8 +205,21 @@ def _project_sets_default_device(f: Frame) -> bool:
 
 
 def _suspect(f: Frame, place: Frame, finding: Finding, failure: Failure | None = None) -> None:
-    assumed = max((clock for _, clock, _ in _conditions(f)), default=0)
-    f.ctx.findings.append(PendingFinding(finding, assumed, failure))
+    conditions = _conditions(f)
+    pending = PendingFinding(finding, max((clock for _, clock, _ in conditions), default=0), failure)
+    # A tensor stays on the CPU until a pass of a loop takes such a branch, so no other pass can clear it.
+    is_final = _is_device_trial(f, finding.code) and all(_is_setting(f, test) for test, _, _ in conditions)
+    (state_of(f).device_failures if is_final else f.ctx.findings).append(pending)
+
+
+def _is_device_trial(f: Frame, code: str | None) -> bool:
+    return bool(f.ctx.scenario.device) and f.ctx.without_caller and code == "tensor-device"
+
+
+def _is_setting(f: Frame, test: Test) -> bool:
+    """Whether a condition reads only named values that are older than the call."""
+    roots = [each for each in _sources([test]) if not getattr(each, "parents", ())]
+    return all(type(each) is Unknown and each.name != "_" and each.born <= f.born for each in roots)
 
 
 def _conditions(f: Frame) -> list[tuple[Test, int, Source]]:
@@ -222,6 +237,8 @@ def _guards(
     supplied: Callable[[Frame, bool], set[Value | Symbol]],
 ) -> bool:
     """Whether a condition could be what keeps the program from this conflict."""
+    if _is_device_trial(f, error.code):
+        return asks_for_device(test)
     if _asks_for(test, error.expected):
         return True
     sources = list(_sources([test]))
@@ -254,6 +271,19 @@ def _guards(
     return bool(unknown) and any(
         tests_rank or not unknown.isdisjoint(supplied(frame, declared)) for frame in frames
     )
+
+
+def asks_for_device(value: Value, depth: int = 3) -> bool:
+    """Whether a condition reads a device, or a setting such as `use_gpu`."""
+    if type(value) is Device or (
+        isinstance(value, (Unknown, External)) and _DEVICE_SETTING.search(value.name)
+    ):
+        return True
+    parts = (
+        (value.test, value.then, value.otherwise) if type(value) is Choice else getattr(value, "parents", ())
+    )
+    depth -= type(value) is Unknown
+    return depth >= 0 and any(asks_for_device(part, depth) for part in parts)
 
 
 def _supplied_unknowns(

@@ -14,6 +14,7 @@ from shapecheck.rules.core.modes import Modes
 from shapecheck.tensors.values import MODES, Tensor
 
 if TYPE_CHECKING:
+    from shapecheck.interpreter.context import PendingFinding
     from shapecheck.tensors.construction import Prototype
     from shapecheck.tensors.ops import Origin
     from shapecheck.tensors.reuse.calls import Memo
@@ -32,6 +33,8 @@ class TensorState:
         self.spread_sums: dict[Tensor, tuple[Origin, int]] = {}
         # The functions of the checked file in which a tensor on a known device met one on an unknown device.
         self.device_candidates: dict[ast.AST, set[Device]] = {}
+        # What such a function then fails on, with a device named, whichever way its loops go.
+        self.device_failures: list[PendingFinding] = []
         # The convolutions' inputs of unknown rank, each with its rank if it is not a batch. If a visit is
         # being
         # tried both ways, `batched` says which way.

@@ -23,6 +23,7 @@ from shapecheck.interpreter.values import (
     Value,
     external,
 )
+from shapecheck.rules.core.dispatch import find_op
 from shapecheck.rules.core.modes import UNKNOWN_MODES, Modes
 
 TENSOR, PARAMETER, ARRAY, SIZE = map(
@@ -33,7 +34,7 @@ _INSERTING = frozenset(
 )
 # The key, among an unknown's members, of the device that the scenario puts it on.
 ASSUMED = Marker("assumed device")
-_HOST_MEMBERS = frozenset(
+HOST_MEMBERS = frozenset(
     (
         "cpu",
         "numpy",
@@ -146,10 +147,14 @@ def numeric_view(value: Value) -> Tensor | None:
 
 def assumed_device(value: Value, depth: int = 6) -> Device:
     """That of the argument which an unknown was computed from, if the scenario puts it on a device."""
-    if type(value) is not Unknown or value.kind or value.name in _HOST_MEMBERS or not depth:
+    if type(value) is not Unknown or value.kind or value.name in HOST_MEMBERS or not depth:
         return ANY_DEVICE
     # The first parent of a call's result is the callee, and its arguments say nothing.
     parents = value.parents if value.arithmetic else value.parents[:1]
+    owner = parents[0] if parents else None
+    is_attribute = type(owner) is Unknown and value in (owner.members.get(value.name),)
+    # A field of a record may be anything.
+    parents = () if is_attribute and not find_op(f"Tensor.{value.name}") else parents
     inherited = {assumed_device(parent, depth - 1) for parent in parents} - {ANY_DEVICE}
     device: Device = value.members.get(ASSUMED) or (inherited.pop() if len(inherited) == 1 else ANY_DEVICE)
     return ANY_DEVICE if value.array and value.array.cells[INFO].device is not device else device

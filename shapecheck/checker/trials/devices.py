@@ -9,25 +9,21 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, CUDA, Device
-from shapecheck.checker.trials import intent, parameters
+from shapecheck.checker.trials import intent, parameters, strays, usage
 from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.outcome import is_in_shared_layer, mixes_devices, needs_cpu
-from shapecheck.checker.trials.placing import PARAMETERS, Placing, is_tensor
+from shapecheck.checker.trials.placing import OFTEN_ON_CPU, Placing
 from shapecheck.findings import Finding, Note
 from shapecheck.interpreter.context import PendingFinding
 from shapecheck.source import syntax
 from shapecheck.tensors.reporting import Failure, ancestors
 from shapecheck.tensors.state import state_of
 
-# What the ordinary pass cannot point to: an op that needs the CPU, and data whose device it did not know.
-_NEEDS_CPU = re.compile(r"(?m)^(?!.*\.cpu\(\)).*(\.numpy\(\)|pack_padded_sequence\()")
-_FROM_DATA = re.compile(
-    r"(?m)^(?!.*(device|\.to\(|cuda|Parameter|register_))[ \t]*(self\.\w+)?.*torch\.[tT]ensor\(\w"
-)
+_PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
+_NEEDS_CPU = re.compile(r"(?<!cpu\(\))\.numpy\(\)|pack_padded_sequence\(")
 
 
 class DeviceTrials:
@@ -48,18 +44,23 @@ class DeviceTrials:
         ]
         # One warning says that a class or a function needs a GPU.
         tied_to_gpu: list[object] = []
-        for entry, device, finding, by_arguments in found:
+        # And one that a tensor has no device.
+        origins: list[object] = []
+        for entry, device, (finding, _, failure), by_arguments in found:
             occurs = (
                 device is CPU
                 or not by_arguments
                 or (entry.node not in self.given_cpu and self.entries.is_given_gpu_tensors(entry))
             )
             owner = entry.cls or entry
-            if device is CPU and owner in tied_to_gpu:
+            assert isinstance(failure, Failure)
+            made = strays.sites_of(strays.operands_on_cpu(failure)) if device is CUDA else set()
+            if (device is CPU and owner in tied_to_gpu) or (made and made in origins):
                 continue
             if occurs and not self.entries.stays_on_cpu(owner) and not intent.sets_default_device(self.top):
                 if device is CPU:
                     tied_to_gpu.append(owner)
+                origins.append(made)
                 place = "a GPU" if device is CUDA else "the CPU"
                 if entry.cls and entry.in_module:
                     scenario = f"{entry.cls.name} is on {place}"
@@ -79,7 +80,7 @@ class DeviceTrials:
             each
             for each in entries.all
             if any(map(device.conflicts, candidates.get(each.node, ())))
-            or (device is CUDA and _may_need_moving(each))
+            or (device is CUDA and self._may_need_moving(each))
         ]
         for entry in chosen:
             chosen += [caller for caller in entries.callers(entry) if caller not in chosen]
@@ -89,36 +90,63 @@ class DeviceTrials:
         )
         return sorted(wanted, key=lambda entry: entry.node.name != "forward")
 
-    def _may_meet_gpu(self, entry: Entry) -> bool:
-        return self.entries.may_be_on_gpu(entry) or (not entry.in_module and "device" in entry.text)
+    def _may_need_moving(self, entry: Entry) -> bool:
+        """What the ordinary pass cannot point to: an op that needs the CPU, and a device that it loses."""
+        return bool(
+            (
+                (".numpy()" in entry.text or "pack_" in entry.text)
+                and _NEEDS_CPU.search(_PASSED_ON.sub("", entry.text))
+            )
+            or usage.any_made_on_cpu(self.top.source, entry.node)
+            or any(f"self.{name}" in entry.text for name in self._attributes(entry))
+        )
 
-    def _confirmed(self, entry: Entry, device: Device) -> list[tuple[Finding, bool]]:
+    def _attributes(self, entry: Entry) -> dict[str, set[ast.AST]]:
+        node = entry.cls and entry.cls.node
+        return self.top.source.derive(usage.attributes_on_cpu, node) if node else {}
+
+    def _left_on_cpu(self, entry: Entry) -> list[str]:
+        """The attributes that nothing can have moved when a method is first called."""
+        return [
+            name
+            for name, others in self._attributes(entry).items()
+            if others <= {entry.node} and not intent.may_move_attribute(self.top, name)
+        ]
+
+    def _may_meet_gpu(self, entry: Entry) -> bool:
+        return self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
+
+    def _confirmed(self, entry: Entry, device: Device) -> list[tuple[PendingFinding, bool]]:
         """Each with whether it takes the arguments to be on that device, or only what `device` names."""
         takes_them = device is CPU or self.entries.may_be_on_gpu(entry)
-        names = self._tensor_arguments(entry) if takes_them else []
-        names_gpu = device is CUDA and ("device" in entry.text or PARAMETERS.search(entry.text))
-        if not (names or entry.in_module or names_gpu):
+        listed = _parameters(entry) if takes_them else []
+        names = [each.name for each in listed if device is CPU or not usage.is_moved(entry.text, each.name)]
+        if not (names or entry.in_module or (device is CUDA and entry.names_device)):
             return []
-        failures = self._run(entry, device, dict.fromkeys(names, device))
-        if failures and device is CUDA and names[1:]:
+        failures = self._failures(entry, device, dict.fromkeys(names, device))
+        others = [name for name in self._tensor_arguments(entry)[1:] if name in names] if failures else []
+        if not any(needs_cpu(each.cause) for each in failures):
+            others = [name for name in others if OFTEN_ON_CPU.fullmatch(name)]
+        if others and device is CUDA:
             # An argument such as a list of lengths may be meant to stay on the CPU.
-            others = self._run(entry, device, dict.fromkeys(names, CPU) | {names[0]: CUDA})
-            spans = {each.finding.span for each in others}
+            apart = self._failures(entry, device, dict.fromkeys(names, CUDA) | dict.fromkeys(others, CPU))
+            spans = {each.finding.span for each in apart}
             failures = [
                 each
                 for each in failures
-                if each.finding.span in spans or (others and not needs_cpu(each.cause))
+                if each.finding.span in spans or (apart and not needs_cpu(each.cause))
             ]
-        unplaced = self._run(entry, device, {}) if failures and names and not entry.in_module else failures
+        unplaced = (
+            self._failures(entry, device, {}) if failures and names and not entry.in_module else failures
+        )
         spans = {pending.finding.span for pending in unplaced if not entry.in_module}
-        return [(pending.finding, pending.finding.span not in spans) for pending in failures]
+        return [(pending, pending.finding.span not in spans) for pending in failures]
 
     def _tensor_arguments(self, entry: Entry, depth: int = 2) -> list[str]:
-        is_static = any(syntax.dotted_name(each) == "staticmethod" for each in entry.node.decorator_list)
         return [
             each.name
-            for each in parameters.parameters_of(entry.node, is_method=bool(entry.cls) and not is_static)
-            if is_tensor(entry, each.name, each.annotation)
+            for each in _parameters(entry)
+            if usage.is_tensor(entry.text, each.name, each.annotation)
             or (not each.annotation and self._is_passed_as_tensor(entry, each.name, depth))
         ]
 
@@ -145,17 +173,29 @@ class DeviceTrials:
                     return True
         return False
 
-    def _run(self, entry: Entry, device: Device, arguments: dict[str, Device]) -> list[PendingFinding]:
-        has_parts = bool(entry.in_module or arguments or PARAMETERS.search(entry.text))
-        ctx, placing = self.top.ctx, Placing(entry, arguments, places_parts=has_parts)
+    def _failures(self, entry: Entry, device: Device, arguments: dict[str, Device]) -> list[PendingFinding]:
+        tensors, on_cpu = self._tensor_arguments(entry), self._left_on_cpu(entry) if device is CUDA else []
+        placing = Placing(entry, arguments, tensors, on_cpu, steers=False)
+        found = self._run(entry, device, placing)
+        if placing.could_steer and device is CUDA:
+            spans = {each.finding.span for each in found}
+            steered = self._run(entry, device, Placing(entry, arguments, tensors, on_cpu, steers=True))
+            found += (each for each in steered if each.finding.span not in spans)
+        return found
+
+    def _run(self, entry: Entry, device: Device, placing: Placing) -> list[PendingFinding]:
+        ctx = self.top.ctx
         saved, found = (ctx.scenario, ctx.observer, ctx.budget.inlining_per_visit), len(ctx.findings)
         ctx.scenario, ctx.observer = ctx.scenario._replace(device=device.type), placing
         ctx.budget.inlining_per_visit = max(ctx.budget.inlining_per_visit, limits.DEVICE_TRIAL_STEPS)
         self.visit()
         ctx.scenario, ctx.observer, ctx.budget.inlining_per_visit = saved
-        if CPU not in arguments.values():
+        if CPU not in placing.devices.values():
             self.given_cpu |= placing.given_cpu
         new, ctx.findings[found:] = ctx.findings[found:], []
+        new += state_of(self.top).device_failures
+        new.sort(key=lambda pending: pending.finding.span)
+        state_of(self.top).device_failures = []
         return [
             pending
             for pending in new
@@ -167,17 +207,11 @@ class DeviceTrials:
 
 def _is_own_layer(entry: Entry, failure: object) -> bool:
     """An object that is not a module may hold layers. Where those are is up to it, and so are its inputs."""
-    operands = failure.operands if isinstance(failure, Failure) and entry.cls and not entry.in_module else ()
-    return any(tensor.parameter for tensor in ancestors(operands))
+    if not (isinstance(failure, Failure) and entry.cls and not entry.in_module):
+        return False
+    return any(tensor.parameter for tensor in ancestors(strays.operands_on_cpu(failure)))
 
 
-def _may_need_moving(entry: Entry) -> bool:
-    if (".numpy()" in entry.text or "pack_" in entry.text) and _NEEDS_CPU.search(entry.text):
-        return True
-    return any(made in entry.text for made in _made_from_data(entry.class_text or entry.text))
-
-
-@lru_cache(maxsize=1)
-def _made_from_data(text: str) -> list[str]:
-    """The attribute that holds each such tensor, or else the line that makes it."""
-    return [each[2] or each[0] for each in _FROM_DATA.finditer(text)] if "ensor(" in text else []
+def _parameters(entry: Entry) -> list[parameters.Parameter]:
+    is_static = any(syntax.dotted_name(each) == "staticmethod" for each in entry.node.decorator_list)
+    return parameters.parameters_of(entry.node, is_method=bool(entry.cls) and not is_static)

@@ -9,6 +9,7 @@ from functools import cache
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, Device
 from shapecheck.checker.trials import failing, intent, options, parameters, squeezing, subjects, variations
+from shapecheck.checker.trials.devices import DeviceTrials
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.running import Runner
@@ -19,14 +20,12 @@ from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.values import Class, Value
 from shapecheck.source import syntax
 from shapecheck.tensors.reporting import Failure
-from shapecheck.tensors.state import state_of
 
 Variation = Callable[[Experiment], Iterator[Verdict]]
 Key = tuple[Span, tuple[Place, ...], str | None]
 
 # These depend on how the code itself treats its dims, and not on what the input's dims mean.
 _OF_ITS_OWN_DIMS = ("tensor-reshape", "tensor-batch")
-_DEVICE_WORDS = (".numpy()", "pack_padded", "torch.tensor(", "torch.Tensor(")
 # The cheapest come first, in case the budget runs out.
 _VARIATIONS = (
     variations.on_a_gpu,
@@ -49,11 +48,7 @@ _VARIATIONS = (
 def findings(top: Frame, called: set[ast.AST], visit: Callable[[], None]) -> list[Finding]:
     """`called` is what the file's top level ran. `visit` analyses its definitions without a caller."""
     entries = Entries(top, called)
-    on_devices = []
-    if state_of(top).device_candidates or any(word in top.source.text for word in _DEVICE_WORDS):
-        from shapecheck.checker.trials.devices import DeviceTrials
-
-        on_devices = list(DeviceTrials(entries, visit).findings())
+    on_devices = list(DeviceTrials(entries, visit).findings())
     top.ctx.without_caller = False
     if "def test" in top.source.text:
         from shapecheck.checker.trials.unit_tests import run_tests

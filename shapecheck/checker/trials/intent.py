@@ -8,19 +8,25 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shapecheck.checker.trials.callers import may_give_gpu_tensors
 from shapecheck.checker.trials.parameters import text_of
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.values import Class
+from shapecheck.paths import is_inside
 from shapecheck.source import syntax
 from shapecheck.source.source import Source
 
-_HOST_LIBRARIES = re.compile(r"\b(np|numpy|cv2|Image|plt)\.(?!prod|pi|sqrt|log|inf|ceil|floor)|\.numpy\(\)")
+_HOST_LIBRARIES = re.compile(
+    r"\b(np|numpy|cv2|Image|plt)\.(?!prod|pi|nan|sqrt|log|inf|ceil|floor)|\.numpy\(\)"
+)
 _MEDIA = re.compile(r"librosa|soundfile|cv2|PIL|skimage|scipy")
 _DATA_CODE = re.compile(r"__getitem__|Dataset\b|collate")
 _DATA_NAMES = re.compile(
     r"collate|transform(?!er)|augment|load|process|dataset|sampler|^test|setup|read|save", re.I
 )
+_DATA_MODULES = re.compile(r"\bdata(sets?)?\.")
+_READS_DEVICE = re.compile(r"(?<!self)(?<!torch)(?<!args)(?<!opt)\.device\b")
 _DIFFERENTIATED_NAMES = re.compile(r"loss|dist|similar|norm|atten|penalty|diverg|entropy|score")
 _MOVES_IF_ASKED = re.compile(r"if [\w.]*cuda:\n\s+(\w+) = \1\.cuda\(\)")
 _OFFERS_CPU = re.compile(r"""else (torch\.device\()?["']cpu|["']--(no.|use.)?cuda["']""")
@@ -43,6 +49,10 @@ class Entry(NamedTuple):
     @property
     def in_module(self) -> bool:
         return bool(self.cls and self.cls.hooks)
+
+    @property
+    def names_device(self) -> bool:
+        return "device" in (self.class_text or self.text)
 
     def holds_layer(self, name: str) -> bool:
         """Whether a module's member, which is called, is one that it stores, and so not a method."""
@@ -98,35 +108,26 @@ class Entries:
 
     def is_given_gpu_tensors(self, entry: Entry) -> bool:
         """What `may_be_on_gpu` leaves open, from the project's other files."""
-        callers = self.callers(entry)
-        if entry.in_module or any(caller.in_module for caller in callers):
+        if entry.in_module or any(caller.in_module for caller in self.callers(entry)):
             return True
+        # A class that moves what it needs is given tensors on the CPU.
+        if _MOVES_IF_ASKED.search(entry.class_text):
+            return False
         ctx, name = self.top.ctx, entry.cls.name if entry.cls else entry.node.name
-        # A class that moves what it needs is given tensors on the CPU, as is a function that gets `x.cpu()`.
-        gets_cpu = re.compile(rf"\b{entry.node.name}\(.*\.cpu\(\)[,)]")
-        callers_elsewhere = _project_files(self.top, f"{entry.node.name}(")
-        if _MOVES_IF_ASKED.search(entry.class_text) or any(
-            gets_cpu.search(each.text) for each in callers_elsewhere
-        ):
-            return False
-        users = [source for source in _project_files(self.top, f"{name}(") if source is not ctx.source]
-        if (
-            users
-            and not callers
-            and all(_DATA_CODE.search(each.text) and "cuda" not in each.text for each in users)
-        ):
-            return False
-        return "Tensor" in entry.text or ctx.finder.project_mentions(("cuda", "device"), ctx.also_read)
+        if _READS_DEVICE.search(entry.class_text or entry.text):
+            return True
+        knows_gpu = "Tensor" in entry.text or ctx.finder.project_mentions(("cuda", "device"), ctx.also_read)
+        return knows_gpu and may_give_gpu_tensors(self.top, name, is_class=bool(entry.cls))
 
     def may_be_on_cpu(self, entry: Entry) -> bool:
         """Whether code that names `cuda` is meant for any device. One that names it throughout is not."""
-        text = self.top.source.text
-        if "cuda" not in text or re.search(r"is_available|is_cuda|triton", text):
+        text = entry.class_text or entry.text
+        if "cuda" not in text or re.search(r"is_available|is_cuda", text) or "triton" in self.top.source.text:
             return False
-        if re.search(r"(?<!self)(?<!torch)(?<!args)(?<!opt)\.device\b", entry.class_text or entry.text):
+        if _READS_DEVICE.search(text):
             return True
         offers_cpu = (_OFFERS_CPU.search(each.text) for each in _project_files(self.top, "cuda"))
-        return entry.in_module and text.count("cuda") <= _STRAY_CUDAS and any(offers_cpu)
+        return entry.in_module and self.top.source.text.count(".cuda(") <= _STRAY_CUDAS and any(offers_cpu)
 
     def _only_helps_to_build(self, entry: Entry, depth: int = 1) -> bool:
         """A module is moved after its constructor has run."""
@@ -142,13 +143,16 @@ class Entries:
         return is_private or all(definition in source.text for source in _project_files(self.top, call))
 
     def _prepares_data(self, entry: Entry) -> bool:
+        if _READS_DEVICE.search(entry.text) or ".cpu()" in entry.text:
+            return False
         around = entry.class_text or self.top.source.text
         # NumPy is only a means in a function from tensors to tensors.
         gives_tensor = re.search(r"-> (torch\.)?Tensor:|return torch\.", entry.text) and not _MEDIA.search(
             self.top.source.text
         )
         is_host_code = _HOST_LIBRARIES.search(entry.text) and not gives_tensor
-        return bool(_DATA_NAMES.search(entry.title) or is_host_code or _DATA_CODE.search(around))
+        is_named = _DATA_NAMES.search(entry.title) or _DATA_MODULES.search(self.top.ctx.finder.module_name)
+        return bool(is_named or is_host_code or _DATA_CODE.search(around))
 
 
 def moves_itself(cls: Class) -> bool:
@@ -167,7 +171,25 @@ def is_a_base(top: Frame, cls: Class) -> bool:
 def sets_default_device(top: Frame) -> bool:
     setter = re.compile(r"^[^#\n]*set_default_(device|tensor_type)\(", re.M)
     files = _project_files(top, "set_default_")
-    return any(setter.search(each.text) for each in files if "test" not in os.path.basename(each.path))
+    package = top.ctx.finder.module_name.partition(".")[0]
+    # In a collection of programs, one that sets it says nothing of the others.
+    return any(
+        setter.search(each.text)
+        and (
+            is_inside(top.source.path, os.path.dirname(each.path))
+            or re.search(rf"\b{re.escape(package)}\b", each.path + each.text)
+        )
+        for each in files
+        if "test" not in os.path.basename(each.path)
+    )
+
+
+def may_move_attribute(top: Frame, name: str) -> bool:
+    """Whether any class of the project, or code outside one, replaces an attribute by a moved tensor."""
+    moves = re.compile(
+        rf"""\.{name} = .*(device|cuda|\.to\(|type_as)|(?<!self)\.{name} = |(buffer|attr)\(.*["']{name}["']"""
+    )
+    return any(moves.search(each.text) for each in _project_files(top, name) if f".{name}" in each.text)
 
 
 def uses_autocast(top: Frame) -> bool:

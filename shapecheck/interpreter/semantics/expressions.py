@@ -111,6 +111,7 @@ def _name(f: Frame, node: ast.Name) -> Value:
         value = names.load(f, node.id)
     if f.observer and f.observer.reads:
         f.observer.read(f, node, value)
+        return f.observer.in_place_of(f, node, value)
     return value
 
 
@@ -120,6 +121,7 @@ def _attribute(f: Frame, node: ast.Attribute) -> Value:
     value = attributes.get(f, owner, node.attr if node.attr[0] != "_" else member_name(f, node))
     if f.observer and f.observer.reads:
         f.observer.read(f, node, value)
+        return f.observer.in_place_of(f, node, value)
     return value
 
 

@@ -1,0 +1,89 @@
+"""What the text of a function shows of its tensors and their devices."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from shapecheck.checker.trials import parameters
+from shapecheck.interpreter.values import MISSING
+from shapecheck.source import syntax
+from shapecheck.source.source import Source
+
+# What these make of unknown sizes or data is no scalar.
+NO_SCALARS = (
+    r"zeros|ones|empty|full|eye|randn?|randint|randperm|normal|arange|(lin|log)space|\w+_window|from_numpy"
+    r"|([A-Z]\w+)?Tensor"
+)
+_FACTORY = re.compile(rf"\b(torch|th)\.({NO_SCALARS}|tensor)\(")
+_PLACED = re.compile(r"device|cuda|Parameter\(|register_|\.type(_as)?\(|\.to\((?!torch\.|dtype)|\*\*\w+\)")
+_SIMPLE_STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return)
+_JOINS = r"cat|concat\w*|[hv]?stack|where|einsum|addmm|kron|outer|m(ax|in)imum"
+
+
+def is_tensor(text: str, name: str, annotation: str = "") -> bool:
+    """Whether `text` uses an expression as a tensor. What has a shape is one, if it is no array."""
+    if annotation:
+        return bool(re.search(r"Tensor", annotation)) and not re.search(
+            r"(?i)array|list|seq|tuple|dict|callable|iter|\b(int|float)\b", annotation
+        )
+    word = rf"(?<![\w.]){re.escape(name)}"
+    if re.search(rf"\b(torch|th)\.({_JOINS})\(([^()]|\([^()]*\)|\((?=\w))*?(?<!=){word} ?[,)\]]", text):
+        return True
+    # A dict of tensors is where they are.
+    by_item = re.sub(rf"""{word}\[["']\w+["']\]""", lambda _: name, text)
+    return parameters.is_tensor(parameters.Parameter(name, "", MISSING), by_item) or bool(
+        re.search(rf"{word}(\.(shape|ndim)\b|\[(:|\.\.\.|None),)", text)
+        and not re.search(rf"(\b(np|numpy)\.\w+|from_numpy|ensor)\({word}\b|ndarray|{word}\.astype", text)
+    )
+
+
+def reads_device(text: str, name: str) -> bool:
+    return f"{name}.device" in text and bool(re.search(rf"(?<![\w.]){re.escape(name)}\.device\b", text))
+
+
+def is_moved(text: str, name: str) -> bool:
+    """Code that moves a value, or a part of it, expects it on the CPU."""
+    parts = r"(\[[^]]*\]|\.\w+|\.\w+\(\))*"
+    move = r"\.(cuda\(|to\((?![\w.=]*dtype\)|torch\.(?!device)\w+\)))"
+    return bool(re.search(rf"(?<![\w.]){re.escape(name)}{parts}{move}", text))
+
+
+def makes_on_cpu(source: Source, node: ast.stmt) -> bool:
+    """Whether a statement makes a tensor, and says nothing of its device."""
+    text = parameters.text_of(source, node)
+    return isinstance(node, _SIMPLE_STATEMENTS) and bool(_FACTORY.search(text)) and not _PLACED.search(text)
+
+
+def any_made_on_cpu(source: Source, definition: ast.FunctionDef) -> bool:
+    return bool(_FACTORY.search(parameters.text_of(source, definition))) and any(
+        makes_on_cpu(source, node) for node in syntax.statements(definition.body)
+    )
+
+
+def attributes_on_cpu(source: Source, cls: ast.ClassDef) -> dict[str, set[ast.AST]]:
+    """Those that get a tensor with no device, each with the methods that give it anything else."""
+    if not _FACTORY.search(parameters.text_of(source, cls)):
+        return {}
+    assignments = list(_assignments(cls))
+    return {
+        name: {
+            method
+            for other, method, statement in assignments
+            if other == name
+            and not makes_on_cpu(source, statement)
+            and ast.unparse(statement.value) != "None"
+        }
+        for name, _, node in assignments
+        if makes_on_cpu(source, node)
+    }
+
+
+def _assignments(cls: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef, ast.Assign]]:
+    for method in (member for member in cls.body if isinstance(member, ast.FunctionDef)):
+        for node in (each for each in syntax.statements(method.body) if isinstance(each, ast.Assign)):
+            for target in (each for whole in node.targets for each in getattr(whole, "elts", [whole])):
+                match target:
+                    case ast.Attribute(ast.Name("self"), name):
+                        yield name, method, node
