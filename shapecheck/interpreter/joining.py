@@ -118,7 +118,7 @@ def summary(values: Sequence[Value]) -> Value:
                 absent[option] = True
             elif len(present) > limits.MAX_CHOICES or not any(map(same, present, repeat(option))):
                 present.append(option)
-    covering = cover(present) if present else next(iter(absent)) if absent else Unknown()
+    covering = cover(present) if present[1:] else next(iter(present or absent or [Unknown()]))
     for option in (None, MISSING) if absent else ():
         if covering is not option and option in absent:
             covering = Choice(Test(), covering, option)
@@ -126,10 +126,8 @@ def summary(values: Sequence[Value]) -> Value:
 
 
 def cover(values: list[Value]) -> Value:
-    """`summary`, for values that are no choices."""
+    """A new value that stands for any of these, which are no choices."""
     first = values[0]
-    if len(values) == 1:
-        return first
     kinds = {value.kind if type(value) is Unknown else type(value) for value in values}
     if len(kinds) == 1 and (protocol := PROTOCOLS.get(type(first))):
         return protocol.cover(values)

@@ -69,7 +69,7 @@ def _any_number(value: Value, *, is_counter: bool) -> Value:
         is_bare = type(option) is Unknown and not (option.array or option.cells)
         if not (is_bare or type(option) in (Poly, float) or (is_open and isinstance(option, int))):
             return MISSING
-    covering = cover([*options, *options])
+    covering = cover(list(options))
     return in_role(covering, "counter") if type(covering) is Poly and all(map(_counts, options)) else covering
 
 

@@ -5,9 +5,10 @@ It stands for another call while all that it could read is alike, and all that i
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from shapecheck.algebra.dims import Axis, axis_of
 from shapecheck.algebra.errors import Undecided
@@ -42,6 +43,23 @@ class Reading:
             self.outer.include(self.inner)
 
 
+class Counts(NamedTuple):
+    """The counters of a check that a call advances, and so must its replay."""
+
+    loads: int
+    may_raise: int
+    opaque_calls: int
+    key_sum: int
+
+    @staticmethod
+    def of(ctx: Context) -> Counts:
+        return Counts(ctx.files.loads, ctx.control.may_raise, ctx.control.opaque_calls, ctx.control.key_sum)
+
+    def add_to(self, ctx: Context) -> None:
+        control, totals = ctx.control, map(operator.add, Counts.of(ctx), self)
+        ctx.files.loads, control.may_raise, control.opaque_calls, control.key_sum = totals
+
+
 class Recording:
     """One evaluation of a call, on `layer` if it has one.
 
@@ -49,6 +67,8 @@ class Recording:
     """
 
     read_set: ReadSet
+    counts: Counts
+    steps: int
 
     def __init__(self, f: Frame, layer: Instance | None, given: Description, described: set[object]) -> None:
         self.f = f
@@ -59,17 +79,14 @@ class Recording:
         self.known = dict(f.ctx.knowledge.cells)
         self.found = len(f.ctx.findings)
         self.unrepeatable = self._unrepeatable()
-        self.steps = self.may_raise = self.opaque_calls = self.loads = self.key_sum = 0
 
     def run(self, evaluate: flow.Action) -> Value:
-        ctx, control = self.f.ctx, self.f.ctx.control
-        steps, may_raise, opaque_calls = ctx.budget.steps, control.may_raise, control.opaque_calls
-        loads, key_sum = ctx.files.loads, control.key_sum
+        ctx = self.f.ctx
+        steps, before = ctx.budget.steps, Counts.of(ctx)
         with Reading(ctx) as self.read_set:
             result = evaluate()
-        self.steps, self.loads = steps - ctx.budget.steps, ctx.files.loads - loads
-        self.may_raise, self.opaque_calls = control.may_raise - may_raise, control.opaque_calls - opaque_calls
-        self.key_sum = control.key_sum - key_sum
+        self.steps = steps - ctx.budget.steps
+        self.counts = Counts(*map(operator.sub, Counts.of(ctx), before))
         return result
 
     def _unrepeatable(self) -> object:
@@ -96,9 +113,7 @@ class Summary:
     def __init__(self, recording: Recording, result: Value) -> None:
         f, given = recording.f, recording.given
         writes = recording.writes()
-        self.layer, self.read_set, self.loads = recording.layer, recording.read_set, recording.loads
-        self.may_raise, self.opaque_calls = recording.may_raise, recording.opaque_calls
-        self.key_sum = recording.key_sum
+        self.layer, self.read_set, self.counts = recording.layer, recording.read_set, recording.counts
         self.findings = f.ctx.findings[recording.found :]
         self.since, self.parts, self.written = recording.start.key, list(given.parts), set(writes)
         self._note_start(recording, has_written=bool(writes))
@@ -126,7 +141,7 @@ class Summary:
         try:
             variables = self.read_set.variables
             self.variables = [(scope, name, scope.cells.get(name, MISSING)) for scope, name in variables]
-            self.settings = _settings(f, bool(self.loads))
+            self.settings = _settings(f, bool(self.counts.loads))
             # Such as `os.environ`.
             tables = (value for value in f.ctx.imports.externals.values() if type(value) in (Dict, List))
             roots = [*recording.given.held, *(value for *_, value in self.variables), *self.settings.values()]
@@ -162,7 +177,7 @@ class Summary:
         fits = (
             all(given.parts.get(part) == place for part, place in self.pinned)
             and all(known.get(key, MISSING) is value for key, value in self.assumptions.items())
-            and self.settings == _settings(f, bool(self.loads))
+            and self.settings == _settings(f, bool(self.counts.loads))
             and all(any(pending is each for each in f.ctx.findings) for pending in self.findings)
             and matching.pair(self.layer, layer)
             and all(
@@ -180,10 +195,7 @@ class Summary:
         ctx.budget.spend(given.count // 4 + len(self.start.cells) // 100 + len(renamed) // 6)
         if ctx.read_set:
             ctx.read_set.include(self.read_set)
-        ctx.files.loads += self.loads
-        ctx.control.may_raise += self.may_raise
-        ctx.control.opaque_calls += self.opaque_calls
-        ctx.control.key_sum += self.key_sum
+        self.counts.add_to(ctx)
         ctx.findings += self.findings
         self._pair_further(f, renamed)
         parts: dict[Any, Any] = dict(zip(self.parts, given.parts))
