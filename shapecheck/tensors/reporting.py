@@ -33,7 +33,7 @@ from shapecheck.interpreter.values import (
 )
 from shapecheck.source.source import Source
 from shapecheck.tensors.state import state_of
-from shapecheck.tensors.values import INFO, Tensor
+from shapecheck.tensors.values import ARRAY, INFO, TENSOR, Tensor
 
 _FACETS = {"tensor-dtype": DType, "tensor-device": Device, "tensor-layout": Layout}
 _DEVICE_SETTING = re.compile("(?i)device|cuda|gpu|cpu")
@@ -315,6 +315,9 @@ def _asks_for(test: Test, size: object) -> bool:
 def _looked_at_facets(value: Unknown) -> bool:
     """Whether it is the result of code that we cannot see, on something that has facets."""
     callee, *arguments = value.parents or (None,)
+    # As in `"torch" in str(type(x))`.
+    if value.kind is str and (callee is ARRAY or callee is TENSOR):
+        return True
     unseen = type(callee) is External or (
         type(callee) is Unknown and bool(arguments) and not value.arithmetic
     )

@@ -585,12 +585,14 @@ def test_a_model_that_was_not_moved_is_one_mistake():
     """)
 
 
-def test_an_array_does_not_have_a_dtype_of_torch():
+def test_an_array_is_told_from_a_tensor_by_its_dtype_or_the_name_of_its_type():
     agrees("""
         import numpy as np
         def blank(x):
             return torch.zeros_like(x) if x.dtype is torch.float32 else np.zeros_like(x)
-        array = blank(np.ones(3, np.float32))
+        def plain(x):
+            return x.cpu().numpy() if "torch" in str(type(x)) else x
+        array = plain(np.ones(3)), blank(np.ones(3, np.float32))
         tensor = blank(torch.ones(3))
     """)
 

@@ -9,7 +9,17 @@ from shapecheck.algebra.sizes import Poly
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.protocols import PROTOCOLS
 from shapecheck.interpreter.semantics import attributes, calls
-from shapecheck.interpreter.values import CONSTANTS, Class, Function, Instance, List, Method, Unknown, Value
+from shapecheck.interpreter.values import (
+    CONSTANTS,
+    Class,
+    External,
+    Function,
+    Instance,
+    List,
+    Method,
+    Unknown,
+    Value,
+)
 
 
 def partly_known(outline: str) -> Unknown:
@@ -56,4 +66,4 @@ def to_text(f: Frame, value: Value, *, quoted: bool = False, depth: int = 3) -> 
             and method.function.scope.module.source.internal
         ):
             return calls.call(f, method, (), {})
-    return partly_known("?")
+    return Unknown(str, (value,) if type(value) is External else (), "?")
