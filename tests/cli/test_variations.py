@@ -195,3 +195,9 @@ def test_a_count_of_one_is_no_switch(check):
         nn.Linear(4, 1)(x)
     """
     assert check(['"--depth", type=int, default=1'], body) == []
+
+
+def test_no_warning_where_a_size_option_makes_room_for_an_index(check):
+    options = ['"--body", default="short", choices=["short", "full"]', '"--joints", type=int, default=4']
+    body = "torch.ones(args.joints, 3)[[0, 6] if args.body == 'full' else [0, 3]]"
+    assert check(options, body) == []

@@ -107,8 +107,10 @@ def _is_error(pending: PendingFinding) -> bool:
 def _adjustments(run: Run, variation: Variation, failure: Failure) -> list[str]:
     """Words that set another option from one of the two sizes in conflict to the other."""
     sizes = failure.error.expected, failure.error.actual
+    # An index needs a size that is one larger.
+    is_index = failure.error.raises is IndexError
     return [
-        f"{option.prefix}{new}"
+        f"{option.prefix}{new + (is_index and new > old)}"
         for option in run.trace.options.values()
         for old, new in (sizes, sizes[::-1])
         if option.name in run.trace.sizes and option.name != variation.subject
