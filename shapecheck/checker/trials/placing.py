@@ -171,7 +171,9 @@ class Placing(Observer):
         if type(callee) is External and re.fullmatch(rf"torch\.({usage.NO_SCALARS})", callee.name):
             if type(result) is Unknown and usage.makes_on_cpu(f.source, f.statement):
                 _leave_on_cpu(f, result)
-        elif (unseen or layers.is_layer(callee) or type(callee) is External) and not _ON_HOST.search(called):
+        elif (
+            unseen is not None or layers.is_layer(callee) or type(callee) is External
+        ) and not _ON_HOST.search(called):
             is_part = layers.is_layer(f.receiver) and called.startswith("self.")
             if is_part or layers.is_layer(callee) or _NETWORK.search(called):
                 self._network_called(f, node, result, unseen, given, is_part=is_part)
@@ -187,7 +189,7 @@ class Placing(Observer):
         is_there = there in map(_device_of, given) or (
             there is CUDA and ((is_part and has_input) or self._is_moved(f, node))
         )
-        if is_there and there is CUDA and unseen and not _may_move_arguments(unseen):
+        if is_there and there is CUDA and unseen is not None and not _may_move_arguments(unseen):
             self._check_inputs(f, node, given)
         if is_there or has_input:
             for each in alternatives(result):

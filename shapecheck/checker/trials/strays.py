@@ -19,16 +19,14 @@ def is_stray(value: Value) -> TypeGuard[Tensor]:
         return False
     info = value.cells[INFO]
     is_on_cpu = info.device is CPU and info.kind == "tensor" and bool(info.shape.known_dims)
-    return is_on_cpu and not any(
-        origin.name == "cpu"
-        or "device" in origin.arguments[1]
-        or (origin.name == "to" and _names_cpu(origin))
-        for origin in _origins([value])
-    )
+    return is_on_cpu and not any(map(_names_cpu, _origins([value])))
 
 
 def _names_cpu(origin: Origin) -> bool:
-    return any(argument is CPU or argument == "cpu" for argument in origin.arguments[0][1:])
+    args, kwargs = origin.arguments
+    return origin.name == "cpu" or any(
+        type(each) is str and each == "cpu" for each in (*args, *kwargs.values())
+    )
 
 
 def path_to_stray(choice: Choice) -> list[Test]:
