@@ -289,3 +289,14 @@ def test_a_later_word_changes_one_argument_of_a_named_class():
     text = CLI.replace("WHEN", "'parse'").replace("MORE", "['--model.head.in_features=6']")
     marked = SETUP.replace("self.fc(batch[0]))", "self.fc(batch[0]))  # E: tensor-shape takes 6")
     beside("typeshed_client", marked + text)
+
+
+def test_in_subclass_mode_the_given_class_is_only_a_base():
+    reports("""
+        import lightning as L
+        from lightning.pytorch.cli import LightningCLI
+        class Task(L.LightningModule):
+            def configure_optimizers(self):
+                return torch.optim.AdamW(self.parameters())
+        LightningCLI(Task, subclass_mode_model=True)
+    """)

@@ -55,6 +55,9 @@ class LightningCLI:
         if not intrinsics.is_known(self.subcommand) or intrinsics.overrides(self, *_REWORKING):
             return
         classes = {"data": datamodule_class, "model": model_class}
+        # In subclass mode these are only bases, and the settings name the classes.
+        bases = (group for group in ("data", "model") if options.get(f"subclass_mode_{group}"))
+        classes.update({group: intrinsics.unknown("no config names the class") for group in bases})
         made = _instantiated(settings, classes, self.parser.links)
         self.datamodule, self.model = made["data"], made["model"]
         self.after_instantiate_classes()
