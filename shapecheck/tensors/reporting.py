@@ -180,23 +180,19 @@ def _reporting_frame(
     place = next((frame for frame in f.stack() if frame.source is ctx.source), None)
     supplied = cache(partial(_supplied_unknowns, f, operands))
     for test, clock, source in _conditions(f) if place else ():
-        if _is_lost_in(ctx, source, test) or (
-            guardable and _guards(f, test, clock, error, operands, supplied)
-        ):
+        if _is_lost_in(ctx, source) or (guardable and _guards(f, test, clock, error, operands, supplied)):
             ctx.knowledge.consult(("guard", test))
             return None
     return place
 
 
-def _is_lost_in(ctx: Context, source: Source, test: Test) -> bool:
-    """Whether a condition of another file is undecided only since we lost track of what that file knows.
+def _is_lost_in(ctx: Context, source: Source) -> bool:
+    """Whether a condition of that file may be undecided only since we lost track of what the file knows.
 
-    That goes for any of a library's, and for one that picks among values which were joined without a test.
+    That goes for a library. With no caller, it goes for any other file, which has a check of its own.
     """
-    if source.internal:
-        return False
-    is_joined = (type(part) is Test and part.key[0] == "anonymous" for part in _sources([test]))
-    return ctx.is_library(source) or (ctx.without_caller and source is not ctx.source and any(is_joined))
+    is_other = ctx.is_library(source) or (ctx.without_caller and source is not ctx.source)
+    return is_other and not source.internal
 
 
 def _project_sets_default_device(f: Frame) -> bool:
