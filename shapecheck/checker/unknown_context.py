@@ -48,7 +48,10 @@ def is_worth_visiting(f: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) ->
 
 def arguments(f: Frame, function: Function, receiver: Value) -> dict[str, Value]:
     parameters = functions.parameters_of(function)
-    annotations = {arg.arg: arg.annotation for arg in syntax.parameters(function.node)}
+    annotations = {
+        arg.arg: None if _may_be_a_list(function.node, arg) else arg.annotation
+        for arg in syntax.parameters(function.node)
+    }
     values = {
         name: _argument(f, name, annotations[name], parameters.defaults.get(name)) for name in parameters.all
     }
@@ -59,6 +62,16 @@ def arguments(f: Frame, function: Function, receiver: Value) -> dict[str, Value]
     if parameters.keywords:
         values[parameters.keywords] = Dict({OPEN: True})
     return values
+
+
+def _may_be_a_list(function: ast.AST, arg: ast.arg) -> bool:
+    """People write `Tensor` for a list of them too. Such an argument is only ever asked for one item."""
+    if not (arg.annotation and syntax.dotted_name(arg.annotation).endswith("Tensor")):
+        return False
+    nodes = list(ast.walk(function))
+    uses = {node for node in nodes if type(node) is ast.Name and node.id == arg.arg}
+    picked = (node for node in nodes if type(node) is ast.Subscript)
+    return uses <= {node.value for node in picked if type(node.slice) in (ast.Constant, ast.Name)}
 
 
 def _argument(f: Frame, name: str, annotation: ast.expr | None, default: ast.expr | None) -> Value:
@@ -209,8 +222,8 @@ def _held(owner: Instance) -> Iterator[tuple[str, Value]]:
 
 
 def is_stand_in(default: object) -> bool:
-    """A default such as `vocab_size=-1` is there for each caller or subclass to replace."""
-    return type(default) is int and default <= 0
+    """A default such as `vocab_size=-1` or `widths=()` is there for each caller or subclass to replace."""
+    return default <= 0 if type(default) is int else type(default) in (tuple, list) and not default
 
 
 def leave_to_subclasses(f: Frame, cls: Class) -> None:

@@ -144,6 +144,8 @@ class PathCondition(Mutable):
                 # A test is made only of what could not be decided, so it stays undecided until more is known.
                 if size is not key[1]:
                     return equal(size, 0) if key[0] == "zero" else at_least(size, 0)
+            case "==" if ("constant", key[1]) in self.cells:
+                return bool(self.consult(("constant", key[1]))[0] == key[2])
             case "if":
                 verdict = self.decide(key[1])
                 if verdict is not None:
@@ -163,6 +165,9 @@ class PathCondition(Mutable):
             self.learn_zero(self.size(key[1]), declared=True)
         elif holds and (key[0] == "is" or (key[0] == "==" and isinstance(key[2], str))):
             self.learn(key[1], key[2])
+        elif holds and key[0] == "==":
+            # It need not be of that type, but it equals no other constant.
+            self.heap.write(self, ("constant", key[1]), key[2:])
 
     def _assume_choice(self, test: Test, then: Truth, otherwise: Truth) -> None:
         verdict = self.decide(test)

@@ -585,6 +585,46 @@ def test_a_model_that_was_not_moved_is_one_mistake():
     """)
 
 
+def test_a_value_equals_only_one_constant():
+    reports("""
+        def sample(dim):
+            grid = torch.ones(7) if dim == 1 else torch.ones(7, 7) if dim == 2 else torch.ones(5, 5, 5)
+            layer = nn.Conv1d(1, 1, 1) if dim == 1 else nn.Conv2d(1, 1, 1)
+            if dim == 2:
+                if dim == 1:
+                    torch.ones(2) + torch.ones(3)
+                layer(grid[None, None]) + torch.ones(3)  # E: tensor-shape 7 against 3
+    """)
+
+
+def test_an_argument_that_is_only_indexed_may_be_a_list_despite_its_annotation():
+    reports("""
+        class Neck(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.low, self.high = nn.Conv2d(4, 8, 1), nn.Conv2d(16, 8, 1)
+            def forward(self, maps: torch.Tensor):
+                return self.low(maps[0]) + self.high(maps[1])
+    """)
+
+
+def test_a_distribution_takes_a_number_of_numpy():
+    agrees("""
+        import numpy as np
+        draw = torch.distributions.Binomial(total_count=9, probs=1 / np.sqrt(9)).sample((4,))
+    """)
+
+
+def test_what_a_hole_came_to_may_be_one():
+    reports("""
+        def blurred(image, kernel):
+            (B, C, H, W), (b, c, h, w) = image.shape, kernel.shape
+            kernel = kernel.reshape(B * C, -1, h, w)
+            out = F.conv_transpose2d(image.reshape(1, -1, H, W), kernel, groups=B * C)
+            return out.view(B, C, out.size(-2), -1)
+    """)
+
+
 def test_an_array_is_told_from_a_tensor_by_its_dtype_or_the_name_of_its_type():
     agrees("""
         import numpy as np

@@ -346,6 +346,11 @@ CORRECT = {
     "placeholder": module(
         "self.register_buffer('table', torch.IntTensor())", "assert self.table.dim() == 2; return x"
     ),
+    "empty default": module(
+        "self.all = nn.ModuleList(nn.Linear(4, width) for width in widths)",
+        "return torch.cat([each(x) for each in self.all], -1)",
+        "widths=()",
+    ),
     "default that never serves": module(
         "self.a, self.b = nn.Linear(4, 8), layer(3)", "return self.b(self.a(x))", "layer=nn.LayerNorm"
     )

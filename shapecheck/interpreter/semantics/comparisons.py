@@ -213,9 +213,10 @@ def _unknown_equals(f: Frame, a: Unknown, b: Value) -> Truth:
         return False
     if type(b) is Poly and a.kind is None:
         return sizes_equal(f, unknowns.as_size(f.ctx.knowledge, a), b)
-    key = b if type(b) in CONSTANTS else id(b)
-    pair = sorted((a, b), key=id) if type(b) is Unknown else None
-    return decided(f, Test(("equal", *pair) if pair else ("==", a, key), (a, b)))
+    if type(b) in CONSTANTS:
+        return decided(f, Test(("==", a, b), (a, b)))
+    pair = sorted((a, b), key=id) if type(b) is Unknown else (a, id(b))
+    return decided(f, Test(("equal", *pair), (a, b)))
 
 
 def _instance_equals(f: Frame, a: Instance, b: Value, depth: int) -> Truth:

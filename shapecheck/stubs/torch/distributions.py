@@ -84,11 +84,16 @@ class Distribution:
 
 
 def broadcast_all(*values: Any) -> Any:
-    tensors = [value for value in values if not intrinsics.is_number(value)]
+    tensors = [value for value in values if not _is_number(value)]
     like = tensors[0] if tensors else torch.empty(())
     return torch.broadcast_tensors(  # type: ignore[no-untyped-call]
-        *[like.new_full((), value) if intrinsics.is_number(value) else value for value in values]
+        *[like.new_full((), value) if _is_number(value) else value for value in values]
     )
+
+
+def _is_number(value: Any) -> Any:
+    """Python's or NumPy's."""
+    return intrinsics.is_number(value) or intrinsics.surely(not isinstance(value, torch.Tensor))
 
 
 def kl_divergence(p: Any, q: Any) -> Any:

@@ -11,7 +11,7 @@ from shapecheck.algebra.dims import AnyDim, Dim, parts_of, size_of
 from shapecheck.algebra.errors import ShapeError, Undecided
 from shapecheck.algebra.scrambling import Scramble, find_scramble
 from shapecheck.algebra.shapes import Shape
-from shapecheck.algebra.sizes import Poly, Size, exact_quotient, symbol_of, symbols_of
+from shapecheck.algebra.sizes import Poly, Quotient, Size, exact_quotient, symbol_of, symbols_of, terms_of
 from shapecheck.interpreter.frames import Frame, span_of
 from shapecheck.interpreter.values import ShapeInt, Value
 from shapecheck.rules.einops.patterns import parse_side
@@ -89,7 +89,13 @@ def _may_split_rows(parts: list[AnyDim], given: Sequence[Value | Dim], target: S
 
 
 def _is_wide(size: Size) -> bool:
-    """A size that the code never reads, as in `B, _, T, C = x.shape`, may be 1 by design."""
+    """A size that the code never reads, as in `B, _, T, C = x.shape`, may be 1 by design.
+
+    So may what the -1 of `w.reshape(B * C, -1)` came to.
+    """
+    atoms = (atom for term in terms_of(size) for atom in term)
+    if any(type(atom) is Quotient and len(symbols_of(atom.operands[1])) > 1 for atom in atoms):
+        return False
     return isinstance(size, int) or any(str(symbol) != "_" for symbol in size.symbols) or differ(size, 1)
 
 
