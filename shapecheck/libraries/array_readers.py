@@ -15,7 +15,7 @@ from shapecheck.interpreter.natives import native
 from shapecheck.interpreter.values import NOT_IMPLEMENTED, Items, List, Native, Unknown, Value
 from shapecheck.rules.core.dispatch import find_op
 from shapecheck.tensors import ops, reporting
-from shapecheck.tensors.values import Tensor
+from shapecheck.tensors.values import Tensor, assumed_device, tensor_view
 
 _IMAGES = ("imshow", "matshow")
 _PLOTS = ("plot", "semilogx", "semilogy", "loglog", "hist", *_IMAGES)
@@ -40,6 +40,8 @@ def _read(name: str, in_lists: bool, f: Frame, args: Items, kwargs: dict[Any, Va
         value = given = unknowns.collapsed(f.ctx.knowledge, given)
         if in_lists and type(value) is List and value.items:
             value = unknowns.collapsed(f.ctx.knowledge, elements(value.items)[0])
+        if type(value) is Unknown and assumed_device(value).type:
+            value = tensor_view(value)
         if type(value) is Tensor and type(ops.apply(f, op, (value,), {}, name)) is not Tensor:
             return NOT_IMPLEMENTED
         arrays += [given] if type(given) is Tensor else []

@@ -83,6 +83,16 @@ MISTAKES = {
                 scores = [self.model(batch.to(self.device)) for batch in loader]
                 return torch.cat(scores).numpy()  # W
     """,
+    "losses that NumPy averages": """
+        def evaluate(model, loader, criterion, device):
+            losses = [criterion(model(x.to(device)), y.to(device)) for x, y in loader]
+            return np.mean(losses)  # W
+    """,
+    "plot of a result": """
+        import matplotlib.pyplot as plt
+        def show(model, image, device):
+            plt.imshow(model(image.to(device))[0])  # W
+    """,
     "observation that is not moved": """
         def act(policy, observation, device):
             policy.to(device)

@@ -23,6 +23,10 @@ from shapecheck.tensors.reporting import Failure, ancestors
 from shapecheck.tensors.state import state_of
 
 _PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
+_READS_ARRAYS = re.compile(
+    r"\b(np\.(as)?array|np\.(mean|concatenate|argmax|[hv]?stack)|plt\.\w+|\w+_score)\("
+)
+_MOVES_TO_GPU = re.compile(r"\.cuda\(|\.to\(.*device")
 _NEEDS_CPU = re.compile(r"(?<!cpu\(\))\.numpy\(\)|pack_padded_sequence\(")
 
 
@@ -97,6 +101,7 @@ class DeviceTrials:
                 (".numpy()" in entry.text or "pack_" in entry.text)
                 and _NEEDS_CPU.search(_PASSED_ON.sub("", entry.text))
             )
+            or (_READS_ARRAYS.search(entry.text) and _MOVES_TO_GPU.search(entry.text))
             or usage.any_made_on_cpu(self.top.source, entry.node)
             or any(f"self.{name}" in entry.text for name in self._attributes(entry))
         )

@@ -108,7 +108,7 @@ class Entries:
 
     def is_given_gpu_tensors(self, entry: Entry) -> bool:
         """What `may_be_on_gpu` leaves open, from the project's other files."""
-        if entry.in_module or any(caller.in_module for caller in self.callers(entry)):
+        if entry.in_module:
             return True
         # A class that moves what it needs is given tensors on the CPU.
         if _MOVES_IF_ASKED.search(entry.class_text):
