@@ -129,6 +129,9 @@ CORRECT = {
         "self.mean = torch.zeros(4)",
         more="def prepare(self, x):\n    self.mean = self.mean.to(x.device)\n",
     ),
+    "running scalar": module(
+        "self.total = self.total + x.sum(dim=0); return x", "self.total = torch.tensor(0)"
+    ),
     "field of a result": module("box = self.body(x.float()); return torch.arange(3) + box.width"),
     "part that is brought back": module("return x[:, 0].cpu().data.numpy(), self.body(x.float())"),
     "copy of a tensor": module("return x.float() * torch.tensor(2 - x.softmax(0)).view(-1)"),
@@ -175,3 +178,9 @@ def test_a_helper_that_nothing_calls_counts_in_a_library(check):
 
 def test_a_helper_that_nothing_calls_does_not_count_in_an_application(check):
     check(HELPER, "README.md")
+
+
+@pytest.mark.parametrize(("script", "mark"), [("Net().cuda()", "  # W"), ("Net()", "")])
+def test_a_module_of_an_application_counts_if_that_knows_of_a_gpu(check, script, mark):
+    text = module(f"return x.float() + torch.ones(3){mark}")
+    check(text, "README.md", train=f"from parts.checked import Net\n{script}\n")

@@ -34,11 +34,14 @@ def may_give_gpu_tensors(top: Frame, name: str, *, is_class: bool = False) -> bo
     verdicts = [_is_on_gpu(top, use, limits.CALLER_LEVELS, is_class=is_class) for use in uses]
     if True in verdicts or (verdicts and None not in verdicts):
         return True in verdicts
+    stands_alone = "." not in top.ctx.finder.module_name and not uses
+    return (stands_alone or is_library(top)) and not name.startswith("_")
+
+
+def is_library(top: Frame) -> bool:
     finder = top.ctx.finder
     is_packaged = any(os.path.exists(os.path.join(finder.root, each)) for each in _PACKAGING)
-    stands_alone = "." not in finder.module_name and not uses
-    is_library = is_packaged or stands_alone or finder.is_in_large_package(top.source.path)
-    return is_library and not name.startswith("_")
+    return is_packaged or finder.is_in_large_package(top.source.path)
 
 
 def _is_on_gpu(top: Frame, use: Use, levels: int, *, is_class: bool = False) -> bool | None:

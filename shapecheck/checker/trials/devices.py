@@ -15,19 +15,12 @@ from shapecheck.algebra.facets import CPU, CUDA, Device
 from shapecheck.checker.trials import intent, parameters, strays, usage
 from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.outcome import is_in_shared_layer, mixes_devices, needs_cpu
-from shapecheck.checker.trials.placing import OFTEN_ON_CPU, Placing
+from shapecheck.checker.trials.placing import Placing
 from shapecheck.findings import Finding, Note
 from shapecheck.interpreter.context import PendingFinding
 from shapecheck.source import syntax
 from shapecheck.tensors.reporting import Failure, ancestors
 from shapecheck.tensors.state import state_of
-
-_PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
-_READS_ARRAYS = re.compile(
-    r"\b(np\.(as)?array|np\.(mean|concatenate|argmax|[hv]?stack)|plt\.\w+|\w+_score)\("
-)
-_MOVES_TO_GPU = re.compile(r"\.cuda\(|\.to\(.*device")
-_NEEDS_CPU = re.compile(r"(?<!cpu\(\))\.numpy\(\)|pack_padded_sequence\(")
 
 
 class DeviceTrials:
@@ -96,27 +89,17 @@ class DeviceTrials:
 
     def _may_need_moving(self, entry: Entry) -> bool:
         """What the ordinary pass cannot point to: an op that needs the CPU, and a device that it loses."""
-        return bool(
-            (
-                (".numpy()" in entry.text or "pack_" in entry.text)
-                and _NEEDS_CPU.search(_PASSED_ON.sub("", entry.text))
-            )
-            or (_READS_ARRAYS.search(entry.text) and _MOVES_TO_GPU.search(entry.text))
+        return (
+            usage.may_read_as_array(entry.text)
             or usage.any_made_on_cpu(self.top.source, entry.node)
-            or any(f"self.{name}" in entry.text for name in self._attributes(entry))
+            or any(f"self.{name}" in entry.text for name in self._attributes_on_cpu(entry))
         )
 
-    def _attributes(self, entry: Entry) -> dict[str, set[ast.AST]]:
+    def _attributes_on_cpu(self, entry: Entry) -> list[str]:
+        """Those that no other method can have moved when this one is first called."""
         node = entry.cls and entry.cls.node
-        return self.top.source.derive(usage.attributes_on_cpu, node) if node else {}
-
-    def _left_on_cpu(self, entry: Entry) -> list[str]:
-        """The attributes that nothing can have moved when a method is first called."""
-        return [
-            name
-            for name, others in self._attributes(entry).items()
-            if others <= {entry.node} and not intent.may_move_attribute(self.top, name)
-        ]
+        attributes = self.top.source.derive(usage.attributes_on_cpu, node) if node else {}
+        return [name for name, others in attributes.items() if others <= {entry.node}]
 
     def _may_meet_gpu(self, entry: Entry) -> bool:
         return self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
@@ -131,7 +114,7 @@ class DeviceTrials:
         failures = self._failures(entry, device, dict.fromkeys(names, device))
         others = [name for name in self._tensor_arguments(entry)[1:] if name in names] if failures else []
         if not any(needs_cpu(each.cause) for each in failures):
-            others = [name for name in others if OFTEN_ON_CPU.fullmatch(name)]
+            others = [name for name in others if usage.OFTEN_ON_CPU.fullmatch(name)]
         if others and device is CUDA:
             # An argument such as a list of lengths may be meant to stay on the CPU.
             apart = self._failures(entry, device, dict.fromkeys(names, CUDA) | dict.fromkeys(others, CPU))
@@ -179,7 +162,10 @@ class DeviceTrials:
         return False
 
     def _failures(self, entry: Entry, device: Device, arguments: dict[str, Device]) -> list[PendingFinding]:
-        tensors, on_cpu = self._tensor_arguments(entry), self._left_on_cpu(entry) if device is CUDA else []
+        tensors, attributes = self._tensor_arguments(entry), self._attributes_on_cpu(entry)
+        on_cpu = [
+            name for name in attributes if device is CUDA and not intent.may_move_attribute(self.top, name)
+        ]
         placing = Placing(entry, arguments, tensors, on_cpu, steers=False)
         found = self._run(entry, device, placing)
         if placing.could_steer and device is CUDA:

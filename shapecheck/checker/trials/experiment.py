@@ -70,7 +70,7 @@ class Experiment:
         options = {
             each.name: ANY
             for each in subject.options
-            if subject.value_of(each, trial) is None
+            if subject.value_of(each, trial) in (None, "cpu")
             or re.search("device|gpu|cuda", each.name)
             # A config may keep one size under two names, of which the module's parts read the other.
             or (each.name not in subject.text and "." in each.name and parameters.is_width(each.name))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shapecheck.checker.trials.callers import may_give_gpu_tensors
+from shapecheck.checker.trials.callers import is_library, may_give_gpu_tensors
 from shapecheck.checker.trials.parameters import text_of
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.interpreter.frames import Frame
@@ -90,8 +90,14 @@ class Entries:
         return self.top.source.path.endswith(".py") and self._is_run_only_here(target)
 
     def stays_on_cpu(self, target: Class | Entry) -> bool:
-        """Whether a script or a notebook that names no GPU is what runs it."""
-        return "cuda" not in self.top.source.text and self._is_run_only_here(target)
+        """Whether a script, a notebook or an application that names no GPU is what runs it."""
+        ctx = self.top.ctx
+        if "cuda" in self.top.source.text:
+            return False
+        is_application = is_imported(self.top) and not is_library(self.top)
+        return self._is_run_only_here(target) or (
+            is_application and not ctx.finder.project_mentions(("cuda", "device", "gpu"), ctx.also_read)
+        )
 
     def _is_run_only_here(self, target: Class | Entry) -> bool:
         own = [target] if isinstance(target, Entry) else [entry for entry in self.all if entry.cls is target]

@@ -16,8 +16,18 @@ NO_SCALARS = (
     r"zeros|ones|empty|full|eye|randn?|randint|randperm|normal|arange|(lin|log)space|\w+_window|from_numpy"
     r"|([A-Z]\w+)?Tensor"
 )
-_FACTORY = re.compile(rf"\b(torch|th)\.({NO_SCALARS}|tensor)\(")
+_FACTORY = re.compile(rf"\b(torch|th)\.({NO_SCALARS}|tensor)\((?!\(\)|\[\]|-?\d*\.\d*[,)])")
+_STARTS_AS_TENSOR = re.compile(
+    rf"(torch|th)\.({NO_SCALARS}|tensor(?=\(\[))\((?!\(\)|\[\])(?!.*\.(sum|mean|item)\()"
+)
 _PLACED = re.compile(r"device|cuda|Parameter\(|register_|\.type(_as)?\(|\.to\((?!torch\.|dtype)|\*\*\w+\)")
+OFTEN_ON_CPU = re.compile(
+    r"(?i)(.*(lens?|lengths?|sizes?|shapes?|idx|index|indices|cpu|loader|dataset)|(.*[\W_])?(ids?|np|iter\w*))\W*"
+)
+_PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
+_UNMOVED_NUMPY = re.compile(r"(?<!cpu\(\))\.numpy\(\)")
+_READS_ARRAYS = re.compile(r"\b(np\.((as)?array|mean|concatenate|argmax|[hv]?stack)|plt\.\w+|\w+_score)\(")
+_MOVES_TO_GPU = re.compile(r"\.cuda\(|\.to\(.*device")
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return)
 _JOINS = r"cat|concat\w*|[hv]?stack|where|einsum|addmm|kron|outer|m(ax|in)imum"
 
@@ -76,7 +86,7 @@ def attributes_on_cpu(source: Source, cls: ast.ClassDef) -> dict[str, set[ast.AS
             and ast.unparse(statement.value) != "None"
         }
         for name, _, node in assignments
-        if makes_on_cpu(source, node)
+        if makes_on_cpu(source, node) and _STARTS_AS_TENSOR.match(ast.unparse(node.value))
     }
 
 
@@ -87,3 +97,10 @@ def _assignments(cls: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef, ast.
                 match target:
                     case ast.Attribute(ast.Name("self"), name):
                         yield name, method, node
+
+
+def may_read_as_array(text: str) -> bool:
+    """Whether it does what only a tensor on the CPU allows, and does not plainly bring that one there."""
+    if ".numpy()" in text and _UNMOVED_NUMPY.search(_PASSED_ON.sub("", text)):
+        return True
+    return "pack_padded_sequence(" in text or bool(_MOVES_TO_GPU.search(text) and _READS_ARRAYS.search(text))
