@@ -81,6 +81,11 @@ def _join_items(test: Test, then: Items, otherwise: Items) -> Items:
     first, second = as_items(then[shared:]), as_items(otherwise[shared:])
     if type(first) is tuple and type(second) is tuple and len(first) == len(second):
         return as_items((*then[:shared], *map(join, repeat(test), first, second)))
+    match first, second:
+        case [Spread(test=None) as one], [Spread(test=None) as other] if not (one.run or other.run):
+            # `only_if` cannot keep the test for items of unknown number.
+            length = one.count if one.count == other.count else None
+            return as_items((*then[:shared], Spread(join(test, one.item, other.item), count=length)))
     if len(first) + len(second) > 4 * limits.MAX_CHOICES:
         return as_items((*then[:shared], Spread(summary(elements((*first, *second))))))
     sides = [only_if(side, entry) for side, entries in ((test, first), (~test, second)) for entry in entries]

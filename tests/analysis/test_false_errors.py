@@ -608,6 +608,40 @@ def test_an_argument_that_is_only_indexed_may_be_a_list_despite_its_annotation()
     """)
 
 
+def test_layers_of_unknown_number_stay_tied_to_the_condition_that_chose_them():
+    reports("""
+        class Pair(nn.Module):
+            def forward(self, both):
+                x, extra = both
+                return torch.cat((x, extra), 2), extra
+        class Mixer(nn.Module):
+            def __init__(self, depth, paired):
+                super().__init__()
+                self.paired = paired
+                if paired:
+                    layers = [Pair() for _ in range(depth)]
+                else:
+                    layers = [nn.Linear(4, 4) for _ in range(depth)]
+                self.body = nn.Sequential(*layers)
+            def forward(self, x, extra):
+                x = x.view(-1, 3, 4)
+                return self.body((x, extra)) if self.paired else self.body(x)
+    """)
+
+
+def test_a_counter_that_unseen_code_advances_is_no_shape():
+    reports("""
+        import somewhere
+        def test_calls():
+            calls, data = [0], somewhere.Rows()
+            def counted(self, key):
+                calls[0] += 1
+            somewhere.Rows.__getitem__ = counted
+            somewhere.drain(data)
+            assert calls[0] > len(data)
+    """)
+
+
 def test_a_distribution_takes_a_number_of_numpy():
     agrees("""
         import numpy as np

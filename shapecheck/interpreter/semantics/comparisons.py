@@ -123,8 +123,10 @@ def compare(f: Frame, op: type, left: Value, right: Value) -> Value:
 
 
 def _note_facets(f: Frame, *values: Value) -> None:
+    # An unknown count is compared with 0 only by its sign, which says nothing of any shape.
+    sizes = (ShapeInt,) if any(type(value) is int and value == 0 for value in values) else (ShapeInt, Poly)
     for value in values:
-        protocol = PROTOCOLS.get(Shape if type(value) in (ShapeInt, Poly) else type(value))
+        protocol = PROTOCOLS.get(Shape if type(value) in sizes else type(value))
         if protocol and protocol.code:
             f.ctx.control.facet_read = protocol.code
 
