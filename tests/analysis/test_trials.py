@@ -586,7 +586,7 @@ def test_an_option_may_be_the_first_to_use_an_input(check):
     ("option", "use", "argument"),
     [
         ("rates: list[float]", "self.drop = nn.Dropout(rates[2])", "rates=[0.1, 0.1, 0.1]"),
-        ("grid", "rows, columns = grid", "grid=(2, 3)"),
+        ("grid", "rows, columns = grid", "grid=(4, 4)"),
         ("norm: type[nn.Module]", "self.norm = norm(8)", "norm=torch.nn.Identity"),
         ("stem: nn.Module", "self.stem = stem.eval()", "stem=torch.nn.Identity()"),
         ("hook: 'Hook | None'", "self.hook = hook", "hook=None"),

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from shapecheck.checker.trials import parameters
+from shapecheck.checker.trials.argument_usage import Usage
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.parameters import Parameter
 from shapecheck.checker.trials.running import Runner
@@ -78,7 +79,7 @@ def _values(runner: Runner, subject: Subject, parameter: Parameter) -> Iterator[
         yield Code(f"{cls[1]}()")
     elif not annotation and name[0] != "_":
         yield from ["relu"] * name.startswith(("act", "hidden_act"))
-        yield from () if parameters.is_object(name, subject.text) else (2, 1, 0.5)
+        yield from () if Usage.of(name, subject.text).is_object else (2, 1, 0.5)
         yield from _SEQUENCES["int"]
     if not annotation or re.search(r"Optional|\bNone\b", annotation):
         yield None

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from shapecheck import limits
 from shapecheck.algebra.facets import CPU, Device
-from shapecheck.checker.trials import failing, intent, options, parameters, squeezing, subjects, variations
+from shapecheck.checker.trials import (
+    failing,
+    hunches,
+    intent,
+    options,
+    parameters,
+    squeezing,
+    subjects,
+    variations,
+)
 from shapecheck.checker.trials.devices import DeviceTrials
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.intent import Entries, Entry
@@ -26,6 +36,8 @@ Key = tuple[Span, tuple[Place, ...], str | None]
 
 # These depend on how the code itself treats its dims, and not on what the input's dims mean.
 _OF_ITS_OWN_DIMS = ("tensor-reshape", "tensor-batch")
+# A method that makes its own inputs, and gives them to the module.
+_SAMPLES = re.compile(r"(?s)torch\.(randn?|zeros|ones|full)\(.*\bself(\.\w+)?\(")
 # The cheapest come first, in case the budget runs out.
 _VARIATIONS = (
     variations.on_a_gpu,
@@ -88,7 +100,11 @@ def _by_made_up_calls(entries: Entries) -> Iterator[Finding]:
         cls for cls in top.ctx.classes.values() if cls.hooks and {"forward", "__init__"} & cls.cells.keys()
     ]
     targets: list[Class | Entry] = [cls for cls in classes if top.scope.cells.get(cls.name) is cls]
-    targets += [entry for entry in entries.all if not entry.cls and _takes_tensors(entry)]
+    targets += [
+        entry
+        for entry in entries.all
+        if not entry.cls and (_takes_tensors(entry) or subjects.is_factory(entry.text))
+    ]
     targets = [target for target in targets if target.node and (not observer or observer.visits(target.node))]
     steps = limits.FILE_TRIAL_STEPS + limits.TRIAL_STEPS_PER_LINE * len(top.source.lines)
     for index, target in enumerate(sorted(targets, key=_length)):
@@ -107,7 +123,8 @@ def _subject(top: Frame, target: Class | Entry) -> tuple[Subject | None, Value]:
         return subjects.of_class(top, target), target
     if target.cls:
         return subjects.of_class(top, target.cls, target.node.name), target.cls
-    return subjects.of_function(top.source, target.node), top.scope.cells.get(target.node.name)
+    made = subjects.of_factory if subjects.is_factory(target.text) else subjects.of_function
+    return made(top.source, target.node), top.scope.cells.get(target.node.name)
 
 
 def _length(target: Class | Entry) -> int:
@@ -115,12 +132,16 @@ def _length(target: Class | Entry) -> int:
     return (target.node.end_lineno or 0) - target.node.lineno
 
 
+def _is_plain(entry: Entry) -> bool:
+    return not entry.node.args.posonlyargs and not any(
+        syntax.dotted_name(each).endswith(("method", "setter", "property"))
+        for each in entry.node.decorator_list
+    )
+
+
 def _takes_tensors(entry: Entry) -> bool:
     listed = parameters.parameters_of(entry.node, is_method=bool(entry.cls))
-    is_plain = not entry.node.args.posonlyargs and not any(
-        syntax.dotted_name(each).endswith(("method", "setter")) for each in entry.node.decorator_list
-    )
-    return is_plain and any(
+    return _is_plain(entry) and any(
         each.is_required and parameters.is_tensor(each, entry.text) for each in listed[:1]
     )
 
@@ -134,6 +155,7 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
             for each in experiment.base.warnings
             if not each.callees and _holds_for_any_rank(experiment, each)
         )
+    experiment = hunches.improved(experiment)
     verdicts = _verdicts(experiment, _VARIATIONS)
     if isinstance(target, Class) and experiment.base.built:
         known = {verdict.outcome.layer_site for verdict in verdicts} - {None}
@@ -149,7 +171,7 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
             occurs = verdict.has_control or not intent.is_a_base(runner.top, target)
         is_unlikely = verdict.outcome.code == "tensor-device" and entries.stays_on_cpu(target)
         if occurs and not is_unlikely and not entries.has_only_its_own_calls(target):
-            yield worded(runner, subject, verdict)
+            yield worded(runner, experiment.subject, verdict)
 
 
 def _holds_for_any_rank(experiment: Experiment, warning: Finding) -> bool:
@@ -180,17 +202,17 @@ def _other_methods(entries: Entries, cls: Class, main: Experiment) -> Iterator[V
     is_cheap = main.cost <= limits.OTHER_METHODS_STEPS
     own = (entry for entry in entries.all if entry.cls is cls and entry.node.name not in main.subject.body)
     others = [
-        subjects.of_class(entries.top, cls, entry.node.name)
+        subjects.of_method(main.subject, entries.top.source, entry.node)
         for entry in own
         if ((is_cheap and entry.node.name[0] != "_") or squeezing.BARE_SQUEEZE.search(entry.text))
-        and _takes_tensors(entry)
+        and (_takes_tensors(entry) or (_SAMPLES.search(entry.text) and _is_plain(entry)))
     ]
     if not (main.base.passed and main.base.trial.is_complete):
         others += subjects.of_sequentials(main.subject)
-    for subject in filter(None, others):
-        yield from _verdicts(
-            Experiment(main.runner, subject, may_be_on_gpu=main.may_be_on_gpu), _VARIATIONS[:2]
-        )
+    for subject in others:
+        experiment = hunches.improved(Experiment(main.runner, subject, may_be_on_gpu=main.may_be_on_gpu))
+        has_options = is_cheap and "self." in subject.body
+        yield from _verdicts(experiment, (*_VARIATIONS[:2], *[options.options] * has_options))
 
 
 def _script_on(top: Frame, entry: Entry, device: Device) -> str | None:

@@ -8,13 +8,17 @@ from typing import NamedTuple
 
 from shapecheck import limits
 from shapecheck.checker.trials import parameters
+from shapecheck.checker.trials.argument_usage import Usage
 from shapecheck.checker.trials.outcome import Outcome
+from shapecheck.checker.trials.parameters import Parameter
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.search import BATCH, Search
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.unknown_context import is_stand_in
 from shapecheck.findings import Severity
+
+_KEEPS_SHAPES = r"(qk|attn|softmax)_scale|(^|_)(act(?!ion)|drop|eps)"
 
 
 class Verdict(NamedTuple):
@@ -70,7 +74,8 @@ class Experiment:
         options = {
             each.name: ANY
             for each in subject.options
-            if subject.value_of(each, trial) in (None, "cpu")
+            if (subject.value_of(each, trial) is None and self._may_prevent(each, failed))
+            or subject.value_of(each, trial) == "cpu"
             or re.search("device|gpu|cuda", each.name)
             # A config may keep one size under two names, of which the module's parts read the other.
             or (each.name not in subject.text and "." in each.name and parameters.is_width(each.name))
@@ -81,6 +86,13 @@ class Experiment:
         self.runner.top_up()
         is_sound = failed.python_errors <= self.search.probe.python_errors
         return is_sound and self.run(loosened).fails_like(failed)
+
+    def _may_prevent(self, option: Parameter, failed: Outcome) -> bool:
+        """Whether a caller could be expected to set an option that is None, so as to avoid the failure."""
+        if failed.code not in ("tensor-shape", "tensor-layout"):
+            return True
+        has_fallback = failed.in_layer and Usage.of(option.name, self.subject.text).has_fallback
+        return not (has_fallback or failed.views_what_it_transposed or re.search(_KEEPS_SHAPES, option.name))
 
     def fails_for_all_sizes(self, failed: Outcome, least: int = 1) -> bool:
         """The same, for all inputs of these ranks and this batch size, and with any optional ones.

@@ -24,6 +24,7 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
         and base.finding
         and base.finding.message.startswith("view ")
         and experiment.fails_regardless(base)
+        and not _may_be_a_count_of_one(experiment)
         and not (base.rejects_input and _may_have_other_ranks(experiment))
     ):
         yield Verdict(base, f"{name} gets contiguous inputs with no dim of size 1")
@@ -40,6 +41,16 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
         yield Verdict(base, f"{name} gets a batch")
     elif _needs_a_dim_of_one(experiment):
         yield Verdict(base, f"{name} gets an input with no dim of size 1")
+
+
+def _may_be_a_count_of_one(experiment: Experiment) -> bool:
+    """Whether the view takes a count that we guessed, and would work if that were 1."""
+    base, source = experiment.base, experiment.runner.top.source
+    assert base.finding
+    text = "".join(source.lines[base.finding.span.line - 1 : base.finding.span.end_line])
+    named = (name for name in experiment.subject.guessed if f".{name.rpartition('.')[2]}" in text)
+    ones = {name: 1 for name in named if not (parameters.is_width(name) or "head" in name)}
+    return not experiment.run(base.trial.with_options(ones)).fails_like(base)
 
 
 def _may_have_other_ranks(experiment: Experiment) -> bool:
@@ -135,7 +146,8 @@ def _is_our_guess(experiment: Experiment, failed: Outcome) -> bool:
             is_written_out = (
                 old == got == parameters.WIDTH and wanted > 4 and re.search(rf"\b{wanted}\b", subject.text)
             )
-            others = () if is_written_out else {old * wanted // got, old + wanted - got}
+            is_default = any(each.default == wanted for each in subject.options)
+            others = () if is_written_out and not is_default else {old * wanted // got, old + wanted - got}
             outcomes = (experiment.run(failed.trial.with_options({name: new})) for new in others if new > 1)
             if any(not outcome.fails_like(failed) for outcome in outcomes):
                 return True

@@ -14,45 +14,84 @@ from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.search import LENGTH, Search
 from shapecheck.checker.trials.trial import ANY, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
+from shapecheck.tensors.reporting import ancestors
 
 
 def options(experiment: Experiment) -> Iterator[Verdict]:
     """Most runs pass, so costly modules get many changes in one run, and only a run that fails is split."""
     settings, sizes, given = changes_of(experiment.subject, experiment.base.trial)
     # What an option does to a mask shows only when there is one.
-    is_sound = given and _run(experiment, given).passed
-    background = given if is_sound else []
-    rounds = [(each, background) for each in settings]
+    masks = given if given and _run(experiment, given).passed else []
+    rounds = [(each, masks) for each in settings]
     groups = [*rounds[:2], (sizes, []), (given, []), *rounds[2:]]
     flags = next(filter(None, settings), [])
     if flags and sizes and experiment.cost > limits.SINGLY_TRIED_STEPS / 2:
         # One run can clear two groups.
-        is_clear = _run(experiment, [*flags, *sizes, *background]).passed
+        is_clear = _run(experiment, [*flags, *sizes, *masks]).passed
         groups = [each for each in groups if not (is_clear and each[0] in (flags, sizes))]
+    unsound: list[Change] = []
     for group, background in groups:
         singly = group is not sizes and experiment.cost * len(group) <= limits.SINGLY_TRIED_STEPS
         for part in [[change] for change in group] if singly else [group]:
-            for change in _culprits(experiment, part, background):
-                alone = _run(experiment, [change]).failed
-                needed = (
-                    next(
-                        ([each] for each in background if _run(experiment, [change, each]).failed), background
-                    )
-                    if not alone
-                    else []
-                )
-                yield from _judged(experiment, [change, *needed])
+            for culprits in _culprits(experiment, part, background):
+                unsound.append(culprits[0])
+                yield from _judged(experiment, culprits)
+    for group, background in _combinations(experiment, settings, sizes, given, unsound):
+        for culprits in _culprits(experiment, group, background):
+            yield from _judged(experiment, culprits) if culprits[1:] else ()
+
+
+def _combinations(
+    experiment: Experiment,
+    settings: list[list[Change]],
+    sizes: list[Change],
+    given: list[Change],
+    unsound: list[Change],
+) -> Iterator[tuple[list[Change], list[Change]]]:
+    """An option may matter only under another. Above all, equal sizes hide what a setting mixes up."""
+    wide = [each for each in sizes if each.is_size and each not in unsound]
+    if not _run(experiment, wide).passed:
+        wide = []
+    if given and wide and not _run(experiment, given).passed:
+        # An optional input may need a layer that only a width brings in.
+        yield given, wide
+    background = [*wide, *given] if given and _run(experiment, [*wide, *given]).passed else wide
+    sound = [[each for each in group if each not in unsound] for group in settings]
+    yield from ((group, background) for group in sound if background or group[1:])
+    if sound[0] and sound[1]:
+        yield list({each.name: each for each in (*sound[1], *sound[0])}.values()), background
+    if any(each.old is None for each in background):
+        # The code may have refused a setting for want of a width or an input.
+        wanting = (each for each in unsound if each.kind == "setting" and each not in given)
+        yield from (([each], background) for each in wanting if not _run(experiment, [each]).failed)
 
 
 def _culprits(
-    experiment: Experiment, changes: Sequence[Change], background: list[Change]
-) -> Iterator[Change]:
+    experiment: Experiment, changes: list[Change], background: list[Change]
+) -> Iterator[list[Change]]:
+    """The smallest groups of changes that fail, and the single ones that the code refuses."""
     outcome = _run(experiment, [*changes, *background]) if changes else experiment.base
-    if len(changes) == 1 and outcome.failed:
-        yield changes[0]
-    elif len(changes) > 1 and outcome.status in ("failed", "refused"):
-        yield from _culprits(experiment, changes[: len(changes) // 2], background)
-        yield from _culprits(experiment, changes[len(changes) // 2 :], background)
+    if outcome.status not in ("failed", "refused"):
+        return
+    half = len(changes) // 2
+    parts = (changes[:half], changes[half:]) if half else ()
+    found = [each for part in parts for each in _culprits(experiment, part, background)]
+    if found:
+        yield from found
+    elif outcome.failed:
+        yield _fewest(experiment, [*changes, *background], outcome)
+    elif not half:
+        yield changes
+
+
+def _fewest(experiment: Experiment, changes: list[Change], failed: Outcome) -> list[Change]:
+    if _run(experiment, changes[:1]).failed:
+        return changes[:1]
+    for change in reversed(changes):
+        rest = [each for each in changes if each is not change]
+        if _run(experiment, rest).fails_like(failed):
+            changes = rest
+    return changes
 
 
 def _run(experiment: Experiment, changes: Sequence[Change]) -> Outcome:
@@ -79,7 +118,7 @@ def _with_free_sizes(experiment: Experiment, changes: Sequence[Change]) -> Trial
     stated = {each.old: each.new for each in changes if _sets_input_width(experiment, each)}
     for name, tensor in trial.tensors.items():
         needed = experiment.search.probe.shapes.get(name, Shape()).known_dims
-        free = {*(each.old for each in changes if each.is_size), *needed}
+        free = [*(each.old for each in changes if each.is_size), *needed]
         dims = tuple(stated.get(dim) if dim in free else dim for dim in tensor.dims or ())
         inputs[name] = tensor._replace(dims=dims)  # type: ignore[arg-type]
     return trial.with_inputs(inputs)
@@ -107,16 +146,21 @@ def _sets_input_width(experiment: Experiment, change: Change) -> bool:
 def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     failed, change = _run(experiment, changes), changes[0]
     setting = " and ".join(map(str, changes))
+    if len(changes) > limits.OPTIONS_COMBINED and any(each.kind != "input" for each in changes[1:]):
+        return
     if failed.code == "tensor-device":
         control = experiment.run(failed.trial._replace(device="cpu"))
         if control.passed and (control := experiment.run(experiment.search.filled(control))).passed:
             yield from on_a_gpu(experiment, control.trial, f", and has {setting}")
         return
-    # Two sizes that meet in a sum, as in a residual block, are often meant to be equal.
-    if not failed.failed or (
-        change.is_size and not (failed.built and (failed.in_layer or failed.in_reshape))
-    ):
+    has_size = any(each.is_size for each in changes)
+    if not failed.failed or (has_size and not _is_about_its_sizes(experiment, changes, failed)):
         return
+    # We may have made up an argument of the wrong type.
+    if failed.failure and failed.failure.error.raises is TypeError:
+        unknown = failed.trial.with_options(dict.fromkeys(experiment.subject.guessed - {change.name}, ANY))
+        if not experiment.run(unknown).fails_like(failed):
+            return
     if not failed.built and experiment.needs_placeholder_set(failed):
         return
     # The option may be the first to use an input, whose dtype we have only guessed.
@@ -126,7 +170,10 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         and failed.code == "tensor-dtype"
     ):
         return
-    if _sets_input_width(experiment, change):
+    if failed.code == "tensor-layout" and not failed.rejects_input:
+        # Unknown sizes would hide the strides.
+        fails_always = experiment.fails_regardless(failed)
+    elif _sets_input_width(experiment, change):
         # The change may bring in the first layer that cares about the input's rank.
         is_our_rank = failed.wants_other_rank and not experiment.search.is_sure_of_ranks(
             experiment.base.trial
@@ -144,16 +191,56 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         )
     else:
         fails_always = experiment.fails_for_all_sizes(failed) and not _takes_other_ranks(experiment, failed)
-    if fails_always and not (failed.in_layer or change.is_size):
+    if fails_always and not failed.in_layer:
         # Other values of the sizes that we guessed may be what this option goes with.
         sizes = (name for name in experiment.subject.guessed if parameters.is_width(name))
+        kept = {each.name: each.new for each in changes if not each.of_call}
         fails_always = experiment.fails_regardless(
-            failed, failed.trial.with_options(dict.fromkeys(sizes, ANY))
+            failed, failed.trial.with_options(dict.fromkeys(sizes, ANY) | kept)
         )
+    if fails_always and not has_size and _goes_with_another_size(experiment, failed):
+        return
     if fails_always and (outcome := experiment.concrete(failed)):
         yield Verdict(
             outcome, f"{experiment.name} is {'called' if change.of_call else 'built'} with {setting}"
         )
+
+
+def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: Outcome) -> bool:
+    """Two sizes that meet in a sum, as in a residual block, are often meant to be equal.
+
+    That does not count if one of them is written out, so that no other option could make them so.
+    """
+    if not (failed.failure and failed.built):
+        return False
+    subject, error = experiment.subject, failed.failure.error
+    if failed.in_layer or failed.in_reshape:
+        # The option may only state how many features the code puts together for its first layer.
+        data = [each for each in failed.operands if not each.parameter]
+        is_first = not any(each.parameter for each in ancestors(data))
+        is_stated = (error.expected, error.actual) == (changes[0].new, changes[0].old)
+        return not (is_first and is_stated) or failed.rejects_input
+    if changes[1:] or changes[0].old not in (error.expected, error.actual):
+        return False
+    values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}
+    others = (name for name, value in values.items() if type(value) not in (bool, str))
+    loose = failed.trial.with_options({name: ANY for name in others if name != changes[0].name})
+    return experiment.fails_for_all_sizes(failed._replace(trial=loose))
+
+
+def _goes_with_another_size(experiment: Experiment, failed: Outcome) -> bool:
+    """Whether a size that we guessed clashes with another option's default, which a caller would match."""
+    subject, error = experiment.subject, failed.failure and failed.failure.error
+    sides = [error.expected, error.actual] if error else []
+    values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}
+    clashing = {name: value for name, value in values.items() if type(value) is int and value in sides}
+    matched = (
+        failed.trial.with_options({name: clashing[other]})
+        for name in clashing
+        for other in clashing
+        if name in subject.guessed and other not in subject.guessed
+    )
+    return any(not experiment.run(trial).fails_like(failed) for trial in matched)
 
 
 def _takes_other_ranks(experiment: Experiment, failed: Outcome) -> bool:

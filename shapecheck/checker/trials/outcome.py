@@ -79,6 +79,11 @@ class Outcome(NamedTuple):
         )
 
     @property
+    def views_what_it_transposed(self) -> bool:
+        is_view = self.finding and self.code == "tensor-layout" and self.finding.message.startswith("view ")
+        return bool(is_view) and getattr(self.operands[0].origin, "name", "") in ("permute", "transpose")
+
+    @property
     def wants_other_rank(self) -> bool:
         return self.finding is not None and "-d input" in self.finding.message
 

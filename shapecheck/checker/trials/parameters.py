@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from shapecheck.checker.trials.argument_usage import Usage, code_of
 from shapecheck.checker.trials.trial import ANY
 from shapecheck.findings import CannotCheck
 from shapecheck.interpreter.values import MISSING
@@ -20,15 +21,20 @@ from shapecheck.source.source import Source, parse
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 WIDTH = 64
-_DEPTH = r"depths?|(n|num|nb)_?\w*(layers?|blocks?|repeats|stacks)|layers|levels|nlayers?|\w+_(depth|layers)"
+_DEPTH = (
+    r"depths?|(n|num|nb)_?\w*(layers?|blocks?|repeats|stacks|maps|stages|scales)"
+    r"|layers|levels|nlayers?|\w+_(depth|layers)"
+)
 _HEADS = r"\w*heads?(_num)?|head_\w*num|h"
 _IMAGE_SIZE = r"(img|image|im|sample)_?(size|res\w*)|resolution"
 _WIDTH = (
     r"\w*(dims?|chans?|channels?|chs?|feat\w*|ftrs|width|hidden|hid|embed\w*|embd|emb|planes|filters|units|rank)"
     r"(_?(in|out|size|num|\d))?|(dim|d|ch|c|chan|channels|hidden|embed)_\w+|[dc]\d?|(in|out)_?c|c(in|out)"
-    r"|\w*(input|output|in|out|latent|state|action|model|inner|intermediate|proj\w*|cell|obs|ff\w*)_size"
+    r"|\w*(input|output|in|out|embedding|encoding|rnn)_size"
+    r"|\w*(latent|state|action|model|inner|intermediate|proj\w*|cell|obs|ff\w*)_size"
     r"|n[cfz]|n[gd]f|n_?(inp?|out|inputs?|outputs?|state|inner|mels?)|num_(inputs|outputs)|inp|oup|size"
 )
+_INPUT_WIDTH = r"(in|input|img|image)_?(ch\w*|features|dim|planes|nc)|d(im)?_in|(n|num)_?channels|channels"
 _WIDTHS = r"\w*(dims|channels|chs|features|feature_maps|widths|filters|hidden_sizes)(_list)?"
 # The first pattern that matches a name gives its value.
 _GUESSES: Sequence[tuple[str, object]] = (
@@ -45,6 +51,7 @@ _GUESSES: Sequence[tuple[str, object]] = (
     (_IMAGE_SIZE, 32),
     (r"\w*(class|classes|labels|actions|categories)", 10),
     (r"\w*(vocab\w*|tokens?|embeddings|words|len|length|block_size|positions?|ctx)", 100),
+    (r"(n|num)_(times|points)", 1024),
     (_WIDTH, WIDTH),
     (r"(n|num|max)_\w+|\w+_(size|count|num)", 8),
 )
@@ -58,6 +65,10 @@ _TENSOR_METHODS = (
 _FACTORIES = (
     r"zeros|ones|empty|full|eye|randn?|randint|randperm|arange|linspace|tensor|as_tensor|from_numpy|device"
     r"|load|\w*Tensor|Size|manual_seed|is_tensor|[fi]info|(hann|hamming)_window|cuda\.\w+"
+)
+_TENSOR_TYPE = (
+    r"(\w+\.)?((Optional|Union|Annotated|Float|Int|Bool|Shaped)\[)*'?((\w+\.)*\w*Tensor|torch\.tensor)'?"
+    r"((,| \|) (?!.*(ndarray|int\b|float\b)).*|\]*)"
 )
 _TAKE_TWO = r"matmul|b?mm|\w+_loss|\w*cross_entropy\w*|cosine_similarity|cdist|grid_sample"
 _NO_DIMS = frozenset(("int", "float", "optional", "Tensor", "None", "*"))
@@ -94,9 +105,9 @@ def fields_of(node: ast.ClassDef) -> Iterator[Parameter]:
     """Those of a dataclass."""
     for member in node.body:
         if isinstance(member, ast.AnnAssign):
-            yield Parameter(
-                syntax.dotted_name(member.target), ast.unparse(member.annotation), literal(member.value)
-            )
+            stated = (each.value for each in getattr(member.value, "keywords", ()) if each.arg == "default")
+            default = literal(next(stated, member.value))
+            yield Parameter(syntax.dotted_name(member.target), ast.unparse(member.annotation), default)
 
 
 def literal(node: ast.expr | None) -> object:
@@ -115,17 +126,20 @@ def is_image_size(name: str) -> bool:
     return bool(re.fullmatch(_IMAGE_SIZE, _last(name)))
 
 
+def usual_value(name: str) -> object:
+    return next((value for pattern, value in _GUESSES if re.fullmatch(pattern, _last(name))), ANY)
+
+
 def is_width(name: str) -> bool:
-    return next((value for pattern, value in _GUESSES if re.fullmatch(pattern, _last(name))), None) == WIDTH
+    return usual_value(name) == WIDTH
+
+
+def is_widths(name: str) -> bool:
+    return bool(re.fullmatch(_WIDTHS, _last(name)))
 
 
 def is_input_width(name: str) -> bool:
-    return bool(
-        re.fullmatch(
-            r"(in|input|img|image)_?(ch\w*|features|dim|planes)|d(im)?_in|(n|num)_?channels|channels",
-            _last(name),
-        )
-    )
+    return bool(re.fullmatch(_INPUT_WIDTH, _last(name)))
 
 
 def _last(name: str) -> str:
@@ -140,7 +154,7 @@ def guess(parameter: Parameter, text: str) -> object:
     is_number = re.search(r"\b(int|float|bool)\b", annotation) and not re.match(
         r"(?i)(\w+\.)?(list|tuple|seq|dict)", annotation
     )
-    word = name.rpartition(".")[2]
+    usage = Usage.of(name, text)
     if items := re.match(r"(?i)(?:\w+\.)?tuple\[(int|float)((, \1)+)\]", annotation):
         side = 224 if is_image_size(name) else guess(parameter._replace(annotation=items[1]), "")
         return (side,) * (1 + items[2].count(","))
@@ -148,15 +162,16 @@ def guess(parameter: Parameter, text: str) -> object:
         r"(?i)(\w+\.)?(list|sequence)\[int\]|tuple\[int, \.\.\.\]", annotation
     ):
         return [WIDTH // 2, WIDTH, WIDTH * 2]
-    if not is_number and (annotation or is_object(word, text) or f"{word}[" in text):
+    if not is_number and (annotation or usage.is_object or usage.matches(r"@\[")):
         return ANY
-    value = next((value for pattern, value in _GUESSES if re.fullmatch(pattern, _last(name))), ANY)
+    value = usual_value(name)
     typical = {"int": 8, "float": 0.5, "bool": False}.get(annotation, value)
     return value if type(value) is type(typical) else typical
 
 
 def fields_read(name: str, text: str) -> list[str]:
     """The attributes that code reads of an argument that is a plain record, such as a config."""
+    text = code_of(text)
     reads = re.findall(rf"(?<![\w.])(?:self\.)?{name}\.(\w+)(\(|\.\w)?", text)
     is_record = reads and not any(use == "(" for _, use in reads) and not re.search(rf"\b{name}[(\[]", text)
     return list(dict.fromkeys(field for field, _ in reads)) if is_record else []
@@ -197,11 +212,17 @@ def documented_shapes(names: Sequence[str], text: str) -> dict[str, list[int | s
     shapes = dict(zip(names, _shapes_in(listed[1]))) if listed else {}
     for name in names:
         # A description may go on in the next line, unless that starts another one.
-        descriptions = re.findall(rf"\b{name}\b(.*(?:\n(?!\s*\w+ ?[:(]).*)?)", text)
+        descriptions = re.findall(rf"\b{re.escape(name)}\b(.*(?:\n(?!\s*\w+ ?[:(]).*)?)", text)
         found = next(filter(None, map(_shapes_in, descriptions)), None)
         if found:
             shapes[name] = max(found, key=len) if len(names) == 1 else found[0]
     return shapes
+
+
+def documented_ranks(name: str, text: str) -> set[int]:
+    """Those of all the shapes in an argument's entry in a docstring."""
+    entries = re.findall(rf"(?m)^( +)(?::param |- )?{name}\b(.*(?:\n\1 +\S.*)*)", text)
+    return {len(dims) for _, words in entries for dims in _shapes_in(words)}
 
 
 def _shapes_in(text: str) -> list[list[int | str]]:
@@ -216,22 +237,12 @@ def _shapes_in(text: str) -> list[list[int | str]]:
     ]
 
 
-def is_object(name: str, text: str) -> bool:
-    """Whether code calls an argument, reads its attributes or takes it apart."""
-    used = rf"""(?<!\w){name}(\(|\[(["']|-?\d+\]))|(?<![\w.]){name}\.(?!shape)\w"""
-    iterated = rf"(len\(|[(\s]\*\*?|enumerate\(|zip\(|for .* in ){name}\b(?![.\[])"
-    unpacked = rf"(?m)^[ \w,]+, \w+ = {name} *(#|$)"
-    return bool(re.search(f"{used}|{iterated}", text) or re.search(unpacked, text))
-
-
 def is_tensor(parameter: Parameter, text: str) -> bool:
     """Whether its annotation or its use in `text` shows that an argument is a tensor, and not an array."""
     if parameter.annotation:
-        return bool(
-            re.fullmatch(r"(\w+\.)?(Optional\[)?'?(\w+\.)*\w*Tensor'?\]?( \| None)?", parameter.annotation)
-        )
+        return bool(re.fullmatch(_TENSOR_TYPE, parameter.annotation))
     name = re.escape(parameter.name)
     by_method = rf"(?<![\w.]){name}(\[[^\n\x22']*?\])?\.({_TENSOR_METHODS})"
     given = rf"(\b(torch|F|th)\.(?!({_FACTORIES})\()[\w.]+|\brearrange)\([(\[]?{name} ?[,)\]]"
     second = rf"\b(torch|F|th)\.({_TAKE_TWO})\([\w.]+, {name} ?[,)]"
-    return bool(re.search(f"{by_method}|{given}|{second}", text))
+    return bool(re.search(f"{by_method}|{given}|{second}", code_of(text)))

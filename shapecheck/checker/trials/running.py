@@ -14,13 +14,23 @@ from shapecheck.algebra.sizes import fresh
 from shapecheck.algebra.tensor import CONTIGUOUS, TensorInfo
 from shapecheck.checker.top_level import contained
 from shapecheck.checker.trials.outcome import Outcome, Status
-from shapecheck.checker.trials.trial import ANY, Arguments, Carried, Code, Input, Trial
+from shapecheck.checker.trials.trial import ANY, Arguments, Carried, Code, Input, Parts, Trial
 from shapecheck.checker.unknown_context import forget_mutable_fields
 from shapecheck.interpreter.frames import Exit, Frame, Raised
 from shapecheck.interpreter.heap import Version
 from shapecheck.interpreter.observer import Observer
 from shapecheck.interpreter.semantics import attributes, calls, expressions, flow, subscripts
-from shapecheck.interpreter.values import MISSING, Class, Dict, Instance, List, Unknown, Value, external
+from shapecheck.interpreter.values import (
+    MISSING,
+    Class,
+    Dict,
+    Instance,
+    List,
+    Scope,
+    Unknown,
+    Value,
+    external,
+)
 from shapecheck.rules.core.modes import Modes
 from shapecheck.source import syntax
 from shapecheck.source.source import Source, parse
@@ -90,7 +100,7 @@ def _not_run_first(module: Instance, called: str) -> set[ast.AST]:
     """The method that is called, and those that make a working module anew."""
     bases = module.cls.mro if type(module.cls) is Class else ()
     methods = (member for base in bases if type(base) is Class and base.node for member in base.node.body)
-    pattern = rf"_?(reset|update|resize|prune)|{called}$"
+    pattern = rf"_?(reset|update|resize|prune|change|replace|fuse|switch|reparam|extend)|{called}$"
     return {each for each in methods if re.match(pattern, getattr(each, "name", ""))}
 
 
@@ -128,6 +138,14 @@ class Runner:
             finally:
                 self.top.ctx.heap.restore(self._start)
         return self._outcomes[key]
+
+    def evaluate(self, text: str) -> Value:
+        """An expression of the checked file."""
+        trial = Trial("", "")
+        try:
+            return self._attempt(trial, lambda: self._value(trial, Code(text))).result
+        finally:
+            self.top.ctx.heap.restore(self._start)
 
     def _run(self, trial: Trial) -> Outcome:
         f, callee, errors = self.top, self.callee, 0
@@ -231,11 +249,11 @@ class Runner:
         fresh_inputs = {name: value for name, value in trial.inputs.items() if name not in carried}
         arguments.update(self._values(trial, fresh_inputs))
         if carried:
-            first = calls.call(f, callee, (), self._values(trial, fresh_inputs))
+            first = calls.call(f, callee, (), _packed(trial, self._values(trial, fresh_inputs)))
             arguments.update(
                 (name, subscripts.get(f, first, value.position)) for name, value in carried.items()
             )
-        result = calls.call(f, callee, (), dict(arguments))
+        result = calls.call(f, callee, (), _packed(trial, arguments))
         if trial.backward and type(result) is Tensor:
             total = calls.call(f, attributes.get(f, result, "sum"), (), {})
             calls.call(f, attributes.get(f, total, "backward"), (), {})
@@ -279,7 +297,13 @@ class Runner:
             node = parse(value.text).body[0]
             for inner in ast.walk(node):
                 ast.copy_location(inner, self.node)
-            return expressions.evaluate(self.top, node.value)  # type: ignore[attr-defined]
+            # A script can name torch, even if the file does not.
+            scope = Scope(self.top.scope.module, self.top.scope, {"torch": external("torch")})
+            frame = Frame(self.top.ctx, scope)
+            frame.node = frame.statement = self.node
+            return expressions.evaluate(frame, node.value)  # type: ignore[attr-defined]
+        if isinstance(value, Parts):
+            return None
         if isinstance(value, list):
             return List(tuple(self._value(trial, item) for item in value))
         if isinstance(value, tuple):
@@ -295,6 +319,15 @@ class Runner:
         place = device("cpu" if tensor.stays_on_cpu else trial.device)
         value: Value = Tensor(TensorInfo(shape, dtype, place, grad=False, leaf=True, strides=CONTIGUOUS))
         return _requiring_grad(f, value) if trial.backward and dtype is FLOAT32 else value
+
+
+def _packed(trial: Trial, values: dict[str, Value]) -> dict[str, Value]:
+    def whole(parts: Parts) -> Value:
+        items = tuple(values[name] for name in parts.names)
+        return Dict(dict(zip(parts.keys, items))) if parts.keys else List(items)
+
+    given = ((name, each) for name, each in trial.arguments.items() if name in values)
+    return {name: whole(each) if isinstance(each, Parts) else values[name] for name, each in given}
 
 
 def _requiring_grad(f: Frame, value: Value) -> Value:

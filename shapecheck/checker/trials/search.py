@@ -7,19 +7,20 @@ values. Each failure suggests what to change, and the run that got furthest is b
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, permutations
 
 from shapecheck import limits
 from shapecheck.algebra.compare import substitute
-from shapecheck.algebra.dtypes import BOOL, FLOAT32, INT64, DType
+from shapecheck.algebra.dtypes import BOOL, COMPLEX64, FLOAT32, INT64, DType
 from shapecheck.algebra.shapes import Shape
 from shapecheck.algebra.sizes import Poly, Size, Symbol, symbol_of
 from shapecheck.checker.trials import parameters
+from shapecheck.checker.trials.argument_usage import Usage
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.subjects import Subject
-from shapecheck.checker.trials.trial import ANY, Input, Trial
+from shapecheck.checker.trials.trial import ANY, Input, Parts, Trial
 from shapecheck.interpreter.values import Unknown
 
 # These equal few sizes that a layer has, so a dim that is mistaken for another shows.
@@ -63,6 +64,9 @@ class Search:
                     outcome = outcome._replace(status="refused", ops=())
                 if outcome.status in ("passed", "unknown") or outcome.code == "tensor-device":
                     return outcome
+                if outcome.views_what_it_transposed:
+                    # Another input could pass only by having a dim of 1, or by taking another branch.
+                    return outcome
                 is_new_rank = all(_ranks_of(trial) != _ranks_of(tried.trial) for tried in outcomes)
                 outcomes.append(outcome)
                 if len(outcome.ops) > progress:
@@ -98,7 +102,9 @@ class Search:
             usual = (2, 1, 3, 4)
         else:
             takes_images = not shape.tail and re.search(_IMAGES, self.subject.text)
-            usual = (4, 3, 2, 1) if takes_images else (3, 2, 4, 1)
+            # A batch norm would take the positions of a sequence for its channels.
+            takes_vectors = shape.tail and "BatchNorm1d" in self.subject.text
+            usual = (4, 3, 2, 1) if takes_images else (2, 3, 4, 1) if takes_vectors else (3, 2, 4, 1)
         # One dim is the batch.
         ranks = dict.fromkeys((len(self._documented.get(name, [])), *usual, 5))
         return [rank for rank in ranks if rank and rank >= least + (not shape.head)] or [least]
@@ -117,7 +123,9 @@ class Search:
             if tensor.dims == (BATCH, LENGTH, parameters.WIDTH) and 2 in self.ranks(name, self.probe):
                 # Tokens have no width.
                 yield failed.trial.with_inputs({name: Input((BATCH, LENGTH), INT64)})
-            others = (dtype for dtype in (INT64, FLOAT32, BOOL) if dtype is not tensor.dtype)
+            wants_complex = failed.finding and "a complex input" in failed.finding.message
+            usual = (COMPLEX64,) if wants_complex else (INT64, FLOAT32, BOOL)
+            others = (dtype for dtype in usual if dtype is not tensor.dtype)
             yield from (failed.trial.with_inputs({name: tensor._replace(dtype=dtype)}) for dtype in others)
 
     def _is_tensor(self, name: str, outcome: Outcome) -> bool:
@@ -130,7 +138,7 @@ class Search:
         if parameter.annotation not in ("", "Any") or type(value) is not Unknown or value.size is not None:
             return False
         is_number = value.test is not None or parameters.guess(parameter, "") is not ANY
-        return name in outcome.shapes or not (is_number or parameters.is_object(name, self.subject.body))
+        return name in outcome.shapes or not (is_number or Usage.of(name, self.subject.body).is_object)
 
     def _typical(self, rank: int, batched: bool, dtype: DType, scale: int) -> tuple[int, ...]:
         stated = self.subject.image_sizes(self.probe.trial)
@@ -139,7 +147,7 @@ class Search:
         width = parameters.WIDTH if dtype is FLOAT32 else length
         channels = 3 if stated or scale % 2 else width
         rest = {3: (width, length) if batched else (length, width), 4: (channels, side, side)}
-        return (BATCH, *rest.get(rank, (width, *[min(side, 32)] * rank)))[:rank]
+        return (BATCH, *rest.get(rank, (width, *[side if side in stated else min(side, 32)] * rank)))[:rank]
 
     def _next_trials(self, failed: Outcome) -> Iterator[Trial]:
         trial, probe = failed.trial, self.probe
@@ -160,6 +168,10 @@ class Search:
             changes[:0] = [dict.fromkeys(alike, rank) for rank in shared if rank < 5 and alike[1:]]
         dtypes = {name: Input(dtype=tensor.dtype) for name, tensor in trial.tensors.items()}
         typed = probe._replace(trial=probe.trial.with_inputs(dtypes))
+        for parts in (each for each in trial.inputs.values() if isinstance(each, Parts) and not each.keys):
+            if all(name in ranks and 4 in self.ranks(name, probe) for name in parts.names):
+                maps = self.filled(typed, ranks | dict.fromkeys(parts.names, 4))
+                yield from (maps, _as_pyramid(maps, parts.names), _as_pyramid(maps, parts.names[::-1]))
         resized = self._resized(failed)
         yield from islice(resized, 2)
         if failed.status == "refused":
@@ -201,6 +213,15 @@ class Search:
             twins = [other for other in tensors if tensors[other].dims == tensors[name].dims]
             for group in [twins, [name]] if twins[1:] and new != _LONG else [twins]:
                 yield failed.trial.with_inputs({each: tensors[each]._replace(dims=resized) for each in group})
+
+
+def _as_pyramid(trial: Trial, names: Sequence[str]) -> Trial:
+    """In a list of feature maps, each is often half as large as the one before it."""
+    for level, name in enumerate(names):
+        batch, channels, *sides = trial.tensors[name].dims or ()
+        dims = (batch, channels, *(max((side or 1) >> level, 1) for side in sides))
+        trial = trial.with_inputs({name: trial.tensors[name]._replace(dims=dims)})
+    return trial
 
 
 def _scaled(failed: Outcome, name: str, old: int, wanted: int, got: int) -> list[int]:

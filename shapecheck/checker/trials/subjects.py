@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from shapecheck.checker.trials import parameters
 from shapecheck.checker.trials.parameters import Definition, Parameter, text_of
-from shapecheck.checker.trials.trial import ANY, Code, Trial
+from shapecheck.checker.trials.trial import ANY, Arguments, Code, Parts, Trial
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.values import MISSING, Class
 from shapecheck.source import syntax
@@ -17,6 +17,7 @@ from shapecheck.source.source import Source
 
 _SHALLOW, _DEEPEST = 2, 48
 _CONFIG = r"config|cfg|args|opts?|h?params"
+_SEQUENTIAL_INPUTS = [Parameter("input", "Tensor", MISSING)]
 
 
 class Subject(NamedTuple):
@@ -116,18 +117,69 @@ def of_class(f: Frame, cls: Class, method: str = "forward") -> Subject | None:
     return Subject(first, options, inputs, text, text_of(*called), frozenset(required.keys() - known.keys()))
 
 
+def of_method(module: Subject, source: Source, node: Definition) -> Subject:
+    """Another method of a module that is built in the same way."""
+    inputs = parameters.parameters_of(node, is_method=True)
+    first = module.first._replace(function=node.name, inputs=_unknown(inputs))
+    return module._replace(first=first, inputs=inputs, body=text_of(source, node))
+
+
 def of_sequentials(module: Subject) -> list[Subject]:
     """Those that the constructor writes out, each as if it were a method."""
     names = dict.fromkeys(
         re.findall(r"self\.(\w+)(?::[^=]+)? = (?:torch\.)?nn\.Sequential\((?!\*|\))", module.text)
     )
-    inputs = [Parameter("input", "Tensor", MISSING)]
+    inputs = _SEQUENTIAL_INPUTS
     return [
         module._replace(
             first=module.first._replace(function=name, inputs=_unknown(inputs)), inputs=inputs, body=""
         )
         for name in names
     ]
+
+
+def with_guesses(subject: Subject, options: Arguments) -> Subject:
+    guessed = {name: value for name, value in options.items() if value is not ANY}
+    return subject._replace(first=subject.first.with_options(guessed), guessed=subject.guessed.union(guessed))
+
+
+def with_record(subject: Subject, option: Parameter, name: str, cls: Class) -> Subject:
+    """The option becomes an instance of `cls`, which the file calls `name`. Its fields become options."""
+    bases = (base.node for base in reversed(cls.mro) if type(base) is Class and base.node)
+    declared = {each.name: each for node in bases for each in parameters.fields_of(node)}
+    has_constructor = cls.node and any(getattr(each, "name", "") == "__init__" for each in cls.node.body)
+    listed = _options(cls) if has_constructor else declared.values()
+    # A negative size is there to be replaced.
+    unset = [each for each in listed if each.is_required or (each.default == -1 and "int" in each.annotation)]
+    read = (each for each in listed if each in unset or re.search(rf"\.{each.name}\b", subject.text))
+    fields = [each._replace(name=f"{option.name}.{each.name}") for each in read]
+    values = {f"{option.name}.{each.name}": parameters.guess(each, subject.text) for each in unset}
+    others = {key: value for key, value in subject.first.options.items() if key != option.name}
+    records = {**subject.first.records, option.name: name}
+    return subject._replace(
+        first=subject.first._replace(options=others | values, records=records),
+        options=[*(each for each in subject.options if each is not option), *fields],
+        guessed=subject.guessed - {option.name} | values.keys(),
+    )
+
+
+def with_parts(subject: Subject, name: str, whole: Parts, parts: list[Parameter]) -> Subject:
+    first = subject.first.with_inputs({name: whole, **_unknown(parts)})
+    return subject._replace(first=first, inputs=[*subject.inputs, *parts])
+
+
+def is_factory(text: str) -> bool:
+    """Whether all that a function returns is a `Sequential`."""
+    returned = re.findall(r"(?m)^ +return (.*)", text)
+    return bool(returned) and all(re.match(r"(torch\.)?(nn\.)?Sequential\(", each) for each in returned)
+
+
+def of_factory(source: Source, node: Definition) -> Subject:
+    """A function that builds a `Sequential` stands for a class."""
+    text, options = text_of(source, node), parameters.parameters_of(node, is_method=False)
+    required = {each.name: parameters.guess(each, text) for each in options if each.is_required}
+    first = Trial(node.name, "forward", required, _unknown(_SEQUENTIAL_INPUTS))
+    return Subject(first, options, _SEQUENTIAL_INPUTS, text, "", frozenset(required))
 
 
 def _unknown(inputs: list[Parameter]) -> dict[str, object]:
@@ -144,12 +196,29 @@ def _definitions(cls: Class, name: str) -> Iterator[tuple[Source, Definition]]:
 
 
 def _options(cls: Class) -> list[Parameter]:
-    """A constructor that takes only `*args` and `**kwargs` has those of its base."""
+    """A constructor that hands its `**kwargs` on to its base also has the base's other options."""
+    options: dict[str, Parameter] = {}
+    passed: set[str | None] = set()
+    filled = 0
     for _, node in _definitions(cls, "__init__"):
-        options = parameters.parameters_of(node, is_method=True)
-        if options or not (node.args.vararg or node.args.kwarg):
-            return options
-    return []
+        inherited = parameters.parameters_of(node, is_method=True)[filled:]
+        options |= {each.name: each for each in inherited if each.name not in {*options, *passed}}
+        call = _call_of_base(node) if node.args.kwarg else None
+        if call is None and (options or not (node.args.vararg or node.args.kwarg)):
+            break
+        if call:
+            passed.update(each.arg for each in call.keywords)
+            filled = sum(not isinstance(each, ast.Starred) for each in call.args)
+    return list(options.values())
+
+
+def _call_of_base(constructor: Definition) -> ast.Call | None:
+    """The call of `super().__init__` that is given `**kwargs`."""
+    for statement in constructor.body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__")) as call):
+                return call if any(each.arg is None for each in call.keywords) else None
+    return None
 
 
 def _record(f: Frame, option: Parameter, text: str) -> tuple[str, list[Parameter]]:

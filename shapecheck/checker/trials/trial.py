@@ -31,6 +31,13 @@ class Carried(NamedTuple):
     position: int
 
 
+class Parts(NamedTuple):
+    """A list of the other inputs with these names, or with `keys`, a dict of them."""
+
+    names: tuple[str, ...]
+    keys: tuple[str, ...] = ()
+
+
 class Code(NamedTuple):
     """An expression of the checked file, such as a class that one of its own calls passes."""
 
@@ -96,6 +103,12 @@ class Trial(NamedTuple):
             for each in self.tensors.values()
         )
 
+    @property
+    def arguments(self) -> dict[str, object]:
+        """The inputs that are passed, without those that are parts of others."""
+        inner = {name for value in self.inputs.values() if isinstance(value, Parts) for name in value.names}
+        return {name: value for name, value in self.inputs.items() if name not in inner}
+
     def construction(self) -> str:
         arguments = {name: self._text(value) for name, value in self.options.items() if "." not in name}
         for record, cls in self.records.items():
@@ -120,7 +133,9 @@ class Trial(NamedTuple):
             moved = f".to({', '.join(target)})" * bool(target and self.is_module)
             lines.append(f"model = {self.construction()}{moved}{'.eval()' * (not self.training)}")
             callee = "model" if self.function == "forward" else f"model.{self.function}"
-        fresh = {name: self._text(value) for name, value in self.inputs.items() if type(value) is not Carried}
+        fresh = {
+            name: self._text(value) for name, value in self.arguments.items() if type(value) is not Carried
+        }
         carried = {
             name: f"first[{value.position}]" for name, value in self.inputs.items() if type(value) is Carried
         }
@@ -137,6 +152,10 @@ class Trial(NamedTuple):
         return self.dtype if self.dtype and tensor.dtype is FLOAT32 else tensor.dtype
 
     def _text(self, value: object) -> str:
+        if isinstance(value, Parts):
+            items = [self._text(self.inputs[name]) for name in value.names]
+            pairs = (f"{key!r}: {item}" for key, item in zip(value.keys, items))
+            return f"{{{', '.join(pairs)}}}" if value.keys else f"[{', '.join(items)}]"
         if not isinstance(value, Input):
             return value.value if value is ANY else value.text if isinstance(value, Code) else _literal(value)
         dtype = self.dtype_of(value) or FLOAT32

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from shapecheck.algebra.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATING
 from shapecheck.algebra.facets import CPU
 from shapecheck.checker.trials import intent, parameters
+from shapecheck.checker.trials.argument_usage import Usage
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome, is_in_shared_layer, mixes_devices, needs_cpu
 from shapecheck.checker.trials.search import BATCH, LENGTH
@@ -17,7 +18,6 @@ from shapecheck.tensors.values import INFO, Tensor
 
 _CACHE = r"\w*(cache|past|mems?|state|hidden)\w*"
 _READS_BOTH_SIDES = r"\b(h|height)\w*, (w|width)\w*\b[^\n=]*= .*\.(shape|size)"
-_TAKES_ROOT = r"\b(int|round)\(.*(sqrt\(|pow\(|\*\* ?(0?\.5|\(1))"
 _CHANGES_IN_PLACE = r"\w\]? [-+*/]= |\.[a-z]\w*[a-z]_\(|inplace=True|\] = "
 # Code that converts `weight.data` picks its layers, and leaves the others in float32 on purpose.
 _CONVERTS_TO_HALF = r"(?<!\.data)\.(half|bfloat16)\(\)"
@@ -122,12 +122,15 @@ def longer_context(experiment: Experiment) -> Iterator[Verdict]:
 
 
 def masks(experiment: Experiment) -> Iterator[Verdict]:
-    """It is a finding if no mask of a usual shape passes."""
+    """It is a finding if no mask of a usual shape passes, or none of the shapes that its docstring gives."""
     subject, trial = experiment.subject, experiment.base.trial
     for each in subject.inputs:
         # One that is only tested and passed on is tried where it is used.
         if each.default is None and each.name.endswith("mask") and subject.body.count(each.name) > 3:
-            trials = [trial.with_inputs({each.name: Input(dims)}) for dims in _MASKS]
+            ranks = parameters.documented_ranks(each.name, subject.documentation())
+            is_batched = any(tensor.dims and tensor.dims[0] == BATCH for tensor in trial.tensors.values())
+            shapes = [dims for dims in _MASKS if len(dims) in ranks and is_batched] or _MASKS
+            trials = [trial.with_inputs({each.name: Input(dims)}) for dims in shapes]
             if any(experiment.run(other).status in ("passed", "unknown") for other in trials):
                 continue
             failed = experiment.run(trials[0])
@@ -192,24 +195,25 @@ def not_square(experiment: Experiment) -> Iterator[Verdict]:
 
 
 def oblong_option(experiment: Experiment) -> Iterator[Verdict]:
-    """For a module that takes the image's size side by side, and yet takes a root to find a side."""
+    """For a module that takes the image's size side by side."""
     subject, trial = experiment.subject, experiment.base.trial
-    if not re.search(_TAKES_ROOT, subject.text):
-        return
     for each in filter(lambda each: parameters.is_image_size(each.name), subject.options):
         side = subject.value_of(each, trial)
         rank = max((len(tensor.dims or ()) for tensor in trial.tensors.values()), default=0)
-        if type(side) is int and rank > 3 and re.search(r"(?i)tuple|sequence", each.annotation):
-            rest = [side] * (rank - 3)
-            failed, turned = (
-                experiment.run(_with_sides(trial, sides).with_options({each.name: (*rest, 2 * side)}))
-                for sides in ((*rest, 2 * side), (2 * side, *rest))
-            )
-            doubled = (2 * side,) * (rank - 2)
+        side = side[0] if isinstance(side, tuple) and len(set(side)) == 1 else side
+        is_paired = Usage.of(each.name, subject.text).matches(r"(pair|2tuple)\(@\)")
+        if (
+            type(side) is int
+            and rank > 3
+            and (is_paired or re.search(r"(?i)tuple|sequence", each.annotation))
+        ):
+            oblong, doubled = (*[side] * (rank - 3), 2 * side), (2 * side,) * (rank - 2)
+            failed = experiment.run(_with_sides(trial, oblong).with_options({each.name: oblong}))
+            turned = _with_sides(failed.trial, oblong[::-1])
             control = _with_sides(trial, doubled).with_options({each.name: doubled})
             if (
                 failed.failed
-                and not turned.passed
+                and not experiment.run(turned).passed
                 and experiment.run(control).passed
                 and experiment.fails_regardless(failed)
             ):

@@ -1,0 +1,276 @@
+"""Made-up callers for code whose arguments take more than a name to guess, and options that go together."""
+
+import pytest
+
+from tests.analysis.test_trials import check  # noqa: F401
+
+MISTAKES = {
+    "sizes with no telling name": """
+        class Net(nn.Module):
+            def __init__(self, N, M):
+                super().__init__()
+                self.a, self.b = nn.Linear(N, M), nn.Linear(N, 2)
+            def forward(self, x):
+                return self.b(self.a(x))  # W: N=192
+    """,
+    "list of widths": """
+        class Net(nn.Module):
+            def __init__(self, mlp, norm=False):
+                super().__init__()
+                self.layers = nn.Sequential(*(nn.Linear(a, b) for a, b in zip(mlp, mlp[1:])))
+                self.norm = nn.LayerNorm(mlp[0]) if norm else nn.Identity()
+            def forward(self, x):
+                return self.norm(self.layers(x))  # W: norm=True
+    """,
+    "setting that mixes up equal sizes": """
+        class Net(nn.Module):
+            def __init__(self, in_dim=32, out_dim=32, norm=False):
+                super().__init__()
+                self.a = nn.Linear(in_dim, out_dim)
+                self.norm = nn.LayerNorm(in_dim) if norm else nn.Identity()
+            def forward(self, x):
+                return self.norm(self.a(x))  # W: norm=True and
+    """,
+    "flag that matters only under another": """
+        class Net(nn.Module):
+            def __init__(self, recurrent=False, both_ways=False):
+                super().__init__()
+                self.rnn = nn.GRU(8, 8, bidirectional=both_ways) if recurrent else None
+                self.out = nn.Linear(8, 2)
+            def forward(self, x):
+                y = x if self.rnn is None else self.rnn(x)[0]
+                return self.out(y)  # W: recurrent=True and both_ways=True
+    """,
+    "input that needs a width": """
+        class Net(nn.Module):
+            def __init__(self, dim=8, context_dim=None):
+                super().__init__()
+                self.a = nn.Linear(dim, dim)
+                if context_dim is not None:
+                    self.b = nn.Linear(context_dim, context_dim)
+            def forward(self, x, context: Tensor = None):
+                return self.a(x if context is None else self.b(context))  # W: context given and context_dim=
+    """,
+    "option of a base": """
+        class Base(nn.Module):
+            def __init__(self, in_dim, out_dim):
+                super().__init__()
+                self.a, self.in_dim = nn.Linear(in_dim, out_dim), in_dim
+        class Net(Base):
+            def __init__(self, scale=2.0, **kwargs):
+                super().__init__(**kwargs)
+                self.b = nn.Linear(self.in_dim, 2)
+            def forward(self, x):
+                return self.b(self.a(x))  # W: in_dim=320
+    """,
+    "factory": """
+        class Scale(nn.Module):
+            def __init__(self, width):
+                super().__init__()
+                self.weight = nn.Parameter(torch.ones(width, 1, 1))
+            def forward(self, x):
+                return x * self.weight  # W: block is built with scaled=True
+        def block(in_channels, out_channels, scaled=False):
+            scales = [Scale(2 * out_channels)] if scaled else []
+            return nn.Sequential(nn.Conv2d(in_channels, out_channels, 3), *scales)
+    """,
+    "pyramid": """
+        class Net(nn.Module):
+            def __init__(self, concat=False):
+                super().__init__()
+                self.concat, self.a, self.out = concat, nn.Conv2d(4, 8, 1), nn.Conv2d(8, 2, 1)
+            def forward(self, maps: list[Tensor]):
+                fine = self.a(maps[0])
+                y = fine + F.interpolate(self.a(maps[1]), scale_factor=2)
+                return self.out(torch.cat([y, fine], 1) if self.concat else y)  # W: float32[5, 4, 48, 48]
+    """,
+    "dict of tensors": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.a = nn.Conv1d(4, 8, 1)
+            def forward(self, batch):
+                y = self.a(batch["signal"])
+                return y.transpose(1, 2).view(len(y), -1)  # W: signal is float32[5, 4, 96]
+    """,
+    "view of windows": """
+        def windows(x: Tensor, side: int):
+            b, h, w, c = x.shape
+            x = x.view(b, h // side, side, w // side, side, c)
+            return x.transpose(2, 3).view(-1, side, side, c)  # W: contiguous
+    """,
+    "view beside a scale that is None": """
+        class Net(nn.Module):
+            def __init__(self, qk_scale=None):
+                super().__init__()
+                self.a, self.scale = nn.Linear(8, 8), qk_scale or 0.5
+            def forward(self, x):
+                b, n, c = x.shape
+                y = (self.a(x).view(b, n, 2, 4).transpose(1, 2) * self.scale).contiguous()
+                return y.transpose(1, 2).view(b, n, c)  # W: contiguous
+    """,
+    "width that is written out": """
+        class Net(nn.Module):
+            def __init__(self, dim=32):
+                super().__init__()
+                self.a, self.b = nn.Linear(4, dim), nn.Linear(4, 32)
+            def forward(self, x):
+                return self.a(x) + self.b(x)  # W: dim=96
+    """,
+    "method that makes its own inputs": """
+        class Net(nn.Module):
+            def __init__(self, latent_dim=16):
+                super().__init__()
+                self.decoder = nn.Linear(latent_dim, 4)
+            def forward(self, z):
+                return self.decoder(z)
+            def sample(self, count: int):
+                noise = torch.randn(count, 16, device=self.decoder.weight.device)
+                return self.decoder(noise)  # W: Net.sample is built with latent_dim=48
+    """,
+    "number that the code compares": """
+        class Net(nn.Module):
+            def __init__(self, stride=1):
+                super().__init__()
+                self.a = nn.Conv2d(4, 4, 1, stride)
+                self.skip = nn.Identity()
+                if stride != 1:
+                    self.skip = nn.Conv2d(4, 4, 1)
+            def forward(self, x):
+                return self.a(x) + self.skip(x)  # W: stride=2
+    """,
+    "output of an RNN that only attention copies": """
+        class Net(nn.Module):
+            def __init__(self, attends=True):
+                super().__init__()
+                self.attends, self.rnn = attends, nn.GRU(4, 8, batch_first=True)
+            def forward(self, x):
+                y, _ = self.rnn(x)
+                if self.attends:
+                    y = torch.bmm(y @ y.transpose(1, 2), y)
+                return y.view(-1, 8)  # W: attends=False
+    """,
+    "mask of the documented shape": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.a = nn.Linear(4, 8)
+            def forward(self, x, mask=None):
+                '''
+                x: (batch, length, 4)
+                mask: (batch, length)
+                '''
+                scores = self.a(x).unflatten(2, (2, 4)).transpose(1, 2).sum(-1)
+                if mask is not None:
+                    scores = scores * mask.float()  # W: mask given
+                return scores
+    """,
+    "sides of an image that are mixed up": """
+        class Net(nn.Module):
+            def __init__(self, img_size=32):
+                super().__init__()
+                height, width = nn.modules.utils._pair(img_size)
+                self.a, self.b = nn.Conv2d(3, 1, 1), nn.Linear(height * height, 2)
+            def forward(self, x):
+                return self.b(self.a(x).flatten(1))  # W: img_size=(32, 64)
+    """,
+    "one input channel": """
+        class Net(nn.Module):
+            def __init__(self, in_channels=1):
+                super().__init__()
+                self.a = nn.Conv1d(1, 8, 3)
+            def forward(self, x):
+                return self.a(x)  # W: in_channels=2
+    """,
+}
+
+CORRECT = {
+    "residual setting with two widths": """
+        class Net(nn.Module):
+            def __init__(self, in_dim=32, out_dim=32, residual=False):
+                super().__init__()
+                self.a, self.residual = nn.Linear(in_dim, out_dim), residual
+            def forward(self, x):
+                return self.a(x) + x if self.residual else self.a(x)
+    """,
+    "tensor that we took for a list": """
+        class Net(nn.Module):
+            def __init__(self, degrees, shuffle=False):
+                super().__init__()
+                self.a = nn.Linear(len(degrees), 8)
+                self.least = torch.min(degrees) if shuffle else 0
+            def forward(self, x):
+                return self.a(x)
+    """,
+    "required size that goes with a default": """
+        class Net(nn.Module):
+            def __init__(self, rnn_size, gated=False, gate_size=1024):
+                super().__init__()
+                self.a = nn.Linear(4, rnn_size)
+                self.gate = nn.Linear(gate_size, 1) if gated else nn.Identity()
+            def forward(self, x):
+                return self.gate(self.a(x))
+    """,
+    "required size that is a product of others": """
+        class Net(nn.Module):
+            def __init__(self, out_features, joint_dim):
+                super().__init__()
+                self.a, self.joint_dim = nn.Linear(4, out_features), joint_dim
+            def forward(self, x):
+                return self.a(x).reshape(x.shape[0], x.shape[1], 1, self.joint_dim)
+    """,
+    "number of features that the code stacks": """
+        class Net(nn.Module):
+            def __init__(self, num_features=2):
+                super().__init__()
+                self.a = nn.Linear(num_features, 8)
+            def forward(self, x):
+                return self.a(torch.stack([x.sin(), x.cos()], -1))
+    """,
+    "view for a count that is always one": """
+        class Net(nn.Module):
+            def __init__(self, n_steps):
+                super().__init__()
+                self.a, self.n_steps = nn.Conv1d(4, 8, 1), n_steps
+            def forward(self, x):
+                y = self.a(x).transpose(1, 2)
+                return y.view(len(y), y.shape[1] // self.n_steps, -1)
+    """,
+    "lists whose lengths we cannot guess": """
+        class Net(nn.Module):
+            def __init__(self, widths):
+                super().__init__()
+                self.a, self.b = nn.Linear(4, widths[0]), nn.Linear(widths[1], 2)
+            def forward(self, x):
+                return self.b(self.a(x))
+    """,
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_mistake_is_found(check, name):  # noqa: F811
+    assert "..." not in check(MISTAKES[name])[0].repro
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_correct_code_gets_nothing(check, name):  # noqa: F811
+    assert not check(CORRECT[name])
+
+
+def test_a_config_is_an_instance_of_the_class_that_its_annotation_names(check):  # noqa: F811
+    settings = """
+        class NetConfig:
+            def __init__(self, hidden_size=32, inner_size=32, vocab_size=9):
+                self.hidden_size, self.inner_size, self.vocab_size = hidden_size, inner_size, vocab_size
+    """
+    text = """
+        from net_settings import NetConfig
+        class Net(nn.Module):
+            def __init__(self, config: NetConfig):
+                super().__init__()
+                self.a = nn.Linear(config.hidden_size, config.inner_size)
+                self.b = nn.Linear(config.hidden_size, config.vocab_size)
+            def forward(self, x):
+                return self.b(self.a(x))  # W: config.hidden_size=96
+    """
+    assert "config=NetConfig(hidden_size=96)" in check(text, net_settings=settings)[0].repro
