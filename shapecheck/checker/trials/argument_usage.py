@@ -6,7 +6,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_ARRAY_MEMBERS = r"(shape|ndim|dtype|T|reshape|transpose|flatten|squeeze|repeat|mean|sum|max|min)\b"
+_ARRAY_MEMBERS = (
+    r"(shape|ndim|dtype|m?T|reshape|transpose|flatten|squeeze|repeat|mean|sum|max|min|std|var|argmax"
+    r"|sin|cos|tanh|relu|square|flip|roll|narrow)\b"
+)
 
 
 @lru_cache(maxsize=8)

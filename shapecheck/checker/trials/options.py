@@ -217,7 +217,7 @@ def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: O
     if failed.in_layer or failed.in_reshape:
         # The option may only state how many features the code puts together for its first layer.
         data = [each for each in failed.operands if not each.parameter]
-        is_first = not any(each.parameter for each in ancestors(data))
+        is_first = failed.inputs_behind(data) and not any(each.parameter for each in ancestors(data))
         is_stated = (error.expected, error.actual) == (changes[0].new, changes[0].old)
         return not (is_first and is_stated) or failed.rejects_input
     if changes[1:] or changes[0].old not in (error.expected, error.actual):

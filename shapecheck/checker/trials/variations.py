@@ -129,12 +129,13 @@ def masks(experiment: Experiment) -> Iterator[Verdict]:
         if each.default is None and each.name.endswith("mask") and subject.body.count(each.name) > 3:
             ranks = parameters.documented_ranks(each.name, subject.documentation())
             is_batched = any(tensor.dims and tensor.dims[0] == BATCH for tensor in trial.tensors.values())
-            shapes = [dims for dims in _MASKS if len(dims) in ranks and is_batched] or _MASKS
-            trials = [trial.with_inputs({each.name: Input(dims)}) for dims in shapes]
+            documented = [dims for dims in _MASKS if len(dims) in ranks and is_batched]
+            trials = [trial.with_inputs({each.name: Input(dims)}) for dims in documented or _MASKS]
             if any(experiment.run(other).status in ("passed", "unknown") for other in trials):
                 continue
             failed = experiment.run(trials[0])
-            is_own_fault = failed.failed and failed.code == "tensor-shape" and not failed.rejects_input
+            is_own_fault = failed.failed and failed.code == "tensor-shape"
+            is_own_fault = is_own_fault and (bool(documented) or not failed.rejects_input)
             if (
                 is_own_fault
                 and experiment.fails_for_all_sizes(failed)
