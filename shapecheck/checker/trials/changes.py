@@ -116,7 +116,7 @@ def _other_size(option: Parameter, value: object, factor: int, subject: Subject)
             return None
         is_width = is_width and name != "size"
         return 2 if re.fullmatch(_KV_HEADS, name) else parameters.WIDTH * factor if is_width else None
-    if isinstance(value, (list, tuple)):
+    if type(value) is list or type(value) is tuple:
         are_widths = parameters.is_widths(name) and all(type(each) is int and each > RGB for each in value)
         return type(value)(each * factor for each in value) if are_widths else None
     if isinstance(value, (int, float)) and value >= 1 and re.fullmatch(_RATIOS, name):

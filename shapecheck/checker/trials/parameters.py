@@ -22,8 +22,8 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 WIDTH = 64
 _DEPTH = (
-    r"depths?|(n|num|nb)_?\w*(layers?|blocks?|repeats|stacks|maps|stages|scales)"
-    r"|layers|levels|nlayers?|\w+_(depth|layers)"
+    r"depths?|(n|num|nb)(_\w*)?(layers?|blocks?|repeats|stacks|maps|stages|scales)"
+    r"|layers|levels|\w+_(depth|layers)"
 )
 _HEADS = r"\w*heads?(_num)?|head_\w*num|h"
 _IMAGE_SIZE = r"(img|image|im|sample)_?(size|res\w*)|resolution"
@@ -46,7 +46,7 @@ _GUESSES: Sequence[tuple[str, object]] = (
     (r"\w*kernel\w*|k|ksize", 3),
     (r"\w*(stride|dilation|groups|padding)s?|s", 1),
     (r"\w*(patch|window)_size|\w*(ratio|mult|expansion|reduction|experts)", 4),
-    (r"\w*(factor|upscale|spatial_dims|top_?k|src|speakers)|ndims?|scale", 2),
+    (r"\w*(factor|upscale|spatial_dims|top_?k|src|speakers)|ndims?|dimensions|scale", 2),
     (r"\w*(pad\w*_(idx|id|index))", 0),
     (_IMAGE_SIZE, 32),
     (r"\w*(class|classes|labels|actions|categories)", 10),

@@ -68,7 +68,7 @@ class Subject(NamedTuple):
 
 
 def _fewer(depth: object, most: int = _SHALLOW) -> object:
-    if isinstance(depth, (tuple, list)):
+    if type(depth) is tuple or type(depth) is list:
         # One stage keeps a second block, which is often built differently from the first.
         kept = min(1, len(depth) - 1)
         return type(depth)(_fewer(each, _SHALLOW if place == kept else 1) for place, each in enumerate(depth))
