@@ -5,6 +5,17 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "a class for an option that is named like a depth": """
+        class Norm(nn.LayerNorm): ...
+        class Net(nn.Module):
+            def __init__(self, norm_layer, gated=False):
+                super().__init__()
+                self.a, self.norm = nn.Linear(4, 16 if gated else 8), norm_layer(8)
+            def forward(self, x):
+                return self.norm(self.a(x))  # W: gated=True
+        def build():
+            return Net(norm_layer=Norm)
+    """,
     "sizes with no telling name": """
         class Net(nn.Module):
             def __init__(self, N, M):
