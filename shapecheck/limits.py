@@ -64,6 +64,7 @@ REACHING_SCRIPTS = 3
 TRIAL_STEPS = 30_000  # building a module for a made-up call, or the call
 FILE_TRIAL_STEPS = 20_000  # all the made-up calls of a file, plus TRIAL_STEPS_PER_LINE for each line
 TRIAL_STEPS_PER_LINE = 10
+TRIAL_STEPS_PER_OPTION = 300  # more, for each change to an option of a call that passes
 CONFIRMATIONS = 3  # times that a class gets TRIAL_STEPS more, to confirm a failure
 SCRIPT_STEPS = 90_000  # to fill in the arguments of one finding's script
 FILE_TEST_STEPS = 30_000  # all the tests of a file, with their fixtures

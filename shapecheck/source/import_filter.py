@@ -13,7 +13,7 @@ from shapecheck.source.stubs import OWN_STUBS
 
 # A file may handle tensors that it is given, without importing torch. The names of their methods give that
 # away.
-_WORDS = ("torch", "shapecheck", "jaxtyping", "einops", ".unsqueeze(", ".permute(", ".cuda(")
+_WORDS = ("torch", "shapecheck", "jaxtyping", "einops", ".unsqueeze(", ".permute(", ".cuda(", ".topk(")
 
 
 def may_handle_tensors(source: Source, finder: Finder, read: set[str]) -> bool:

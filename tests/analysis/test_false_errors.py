@@ -682,3 +682,11 @@ def test_a_comment_may_be_about_another_construction():
                 return x
         wide = Head(2048)
     """)
+
+
+def test_the_size_of_an_unknown_object_may_be_a_number():
+    reports("""
+        def check(queue, x: Tensor):
+            assert x.shape[0] == queue.size()
+            assert x.shape[1] == queue.size() * x.shape[2]
+    """)

@@ -53,6 +53,35 @@ def module(init, forward, options="", inputs="x"):
 
 LINEAR = "self.a = nn.Linear(8, 8)"
 MISTAKES = {
+    "no size fits": """
+        def variation(x: Tensor):
+            return torch.cat([x[..., 1:].abs(), x[..., 1:, :].abs()], -2)  # W: an input of any size
+    """,
+    "second item of a sequence": """
+        def accuracy(scores, target, top=(1,)):
+            best = scores.topk(max(top), 1)[1].t()
+            hits = best.eq(target.view(1, -1).expand_as(best))
+            return [hits[:k].view(-1).sum() for k in top]  # W: top=(1, 2)
+    """,
+    "batch of one that a later op needs": module(
+        "self.a = nn.Linear(8, 1)", "return self.a(x).squeeze().transpose(1, 0)  # W: a batch of one"
+    ),
+    "backward in a branch": module(
+        "self.a, self.skip = nn.Linear(8, 8), skip",
+        "y = self.a(x).relu(); if self.skip:;     y += x; return y",
+        "skip=False",
+    ).replace("Module):", "Module):  # W: skip=True"),
+    "channels last, joined to other features": module(
+        "self.a, self.b = nn.Linear(7, 8), nn.Linear(16 if wide else 8, 2)",
+        "b, *axes, _ = x.shape; assert len(axes) == 2; x = torch.cat([x, x.new_ones(b, *axes, 4)], -1); "
+        "return self.b(self.a(x.flatten(1, 2)))  # W: wide=True",
+        "wide=False",
+    ),
+    "legacy constructor with a device": """
+        def _set_default_tensor_type(dtype): ...
+        def last(n, device):
+            return torch.LongTensor([n - 1], device=device)  # W: on a GPU
+    """,
     "defaults": module(
         "self.a, self.b = nn.Linear(dim, 128), nn.Linear(dim, 10)",
         "return self.b(self.a(x))  # E: with its defaults",

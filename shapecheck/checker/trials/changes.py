@@ -20,7 +20,9 @@ _FACTORS = (3, 5, 7, 11, 13, 17, 19, 23)
 _HEADS = r"(\w+_|n)?heads?"
 _KV_HEADS = r"\w*(kv|key_value)_heads?"
 _RATIOS = r"(\w+_)?(expansion|expand|mult|multiplier|reduction)(_(ratio|rate|factor))?|(mlp|ffn?)_ratio"
-_WINDOWS = r"kernel(_size)?|ksize|dilation"
+_WINDOWS = r"(\w+_)?kernel(_size)?|ksize|dilation"
+_OPTIONAL_FLAG = r"(\w+\.)?Optional\[bool\]|bool( \| None)?"
+_COUNTS = r"(n|num)_\w+"
 
 
 class Change(NamedTuple):
@@ -43,6 +45,11 @@ class Change(NamedTuple):
         return f"{self.name} given" if self.kind == "input" else f"{self.name}={self.new!r}"
 
 
+def applied(changes: Sequence[Change], trial: Trial) -> Trial:
+    trial = trial.with_options({each.name: each.new for each in changes if not each.of_call})
+    return trial.with_inputs({each.name: each.new for each in changes if each.of_call})
+
+
 def changes_of(subject: Subject, base: Trial) -> tuple[list[list[Change]], list[Change], list[Change]]:
     """Groups of flags and choices that can change together; numbers; and optional tensors."""
     factors = cycle(_FACTORS)
@@ -53,21 +60,25 @@ def changes_of(subject: Subject, base: Trial) -> tuple[list[list[Change]], list[
     listed += [(each, base.inputs.get(each.name, each.default), True) for each in subject.inputs]
     for each, value, of_call in listed:
         name = each.name
-        if type(value) is bool:
+        if type(value) is bool or (value is None and re.fullmatch(_OPTIONAL_FLAG, each.annotation)):
             # What is tested with `is not False` may be a number otherwise.
             is_flag = not Usage.of(name, subject.text).matches("@ is not False")
             if is_flag and "pretrained" not in name and not _only_tunes_layers(name, subject.text):
-                flags[value].append(Change(name, value, not value, of_call))
+                flags[bool(value)].append(Change(name, value, not value, of_call))
         elif _is_off(name, value, subject.text):
             flags[False].append(Change(name, value, 0.5 if type(value) is float else 2, of_call))
         elif not of_call and (size := _other_size(each, value, next(factors), subject)):
             numbers.append(Change(name, value, size, of_call, "size"))
         elif not of_call and value in (1, 3) and re.fullmatch(_WINDOWS, name):
             numbers.append(Change(name, value, value + 2, of_call, "window"))
-        elif not of_call and value == 1 and name == "stride" and _compared_numbers(each, subject.text):
+        elif not of_call and value == 1 and _is_tested_stride(each, subject.text):
             numbers.append(Change(name, value, 2, of_call, "window"))
+        elif not of_call and value in (None, 0, 1) and _is_count(each):
+            flags[False].append(Change(name, value, 2, of_call))
         elif type(value) is int:
             choices.append(_choices(each, value, _compared_numbers(each, subject.text), of_call))
+        elif of_call and isinstance(value, (tuple, list)) and [*map(type, value)] == [int]:
+            choices.append([Change(name, value, type(value)((*value, value[0] + 1)), of_call)])
         elif value is None and (number := _optional_number(each, subject.text)):
             flags[False].append(Change(name, value, number, of_call))
         elif value is None and of_call and _is_optional_tensor(each, subject.body):
@@ -103,7 +114,9 @@ def _optional_number(option: Parameter, text: str) -> object:
         return None
     is_tested = Usage.of(option.name, text).matches(r"\bif (exists\()?@(\)?:| is not None)")
     kind = "float" if "float" in option.annotation else "int"
-    return parameters.guess(option._replace(annotation=kind), "") if is_tested else None
+    number = parameters.guess(option._replace(annotation=kind), "") if is_tested else None
+    # A factor of 1 would turn nothing on.
+    return 2 if number == 1 else number
 
 
 def _other_size(option: Parameter, value: object, factor: int, subject: Subject) -> object:
@@ -132,6 +145,17 @@ def _other_size(option: Parameter, value: object, factor: int, subject: Subject)
     if is_width and (value > 1 or parameters.is_input_width(name)):
         return value + 1 if value in (1, RGB) else value * factor
     return None
+
+
+def _is_tested_stride(option: Parameter, text: str) -> bool:
+    """Other code may be meant for a stride of 1 alone."""
+    is_named = re.fullmatch(r"\w+_strides?", option.name)
+    return bool(is_named or (option.name == "stride" and _compared_numbers(option, text)))
+
+
+def _is_count(option: Parameter) -> bool:
+    is_number = not option.annotation or re.search(r"\bint\b(?!\]\])", option.annotation)
+    return bool(is_number and re.fullmatch(_COUNTS, option.name))
 
 
 def _is_off(name: str, value: object, text: str) -> bool:

@@ -114,7 +114,7 @@ def _by_made_up_calls(entries: Entries) -> Iterator[Finding]:
         if subject and callee:
             runner = Runner(top, target.node, callee, share)
             yield from _tried(entries, target, runner, subject)
-            steps -= share - runner.steps if runner.is_on_budget else share
+            steps -= max(share - runner.steps, 0) if runner.is_on_budget else share
 
 
 def _subject(top: Frame, target: Class | Entry) -> tuple[Subject | None, Value]:

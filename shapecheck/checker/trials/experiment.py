@@ -18,6 +18,7 @@ from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.unknown_context import is_stand_in
 from shapecheck.findings import Severity
 
+_PICKS_A_KIND = r"_(type|cls|class|layer)$"
 _KEEPS_SHAPES = r"(qk|attn|softmax)_scale|(^|_)(act(?!ion)|drop|eps)"
 
 
@@ -77,6 +78,7 @@ class Experiment:
             if (subject.value_of(each, trial) is None and self._may_prevent(each, failed))
             or subject.value_of(each, trial) == "cpu"
             or re.search("device|gpu|cuda", each.name)
+            or re.search(rf"\bif [\w.]*\b{each.name}:\n.*\.cuda\(", subject.text)
             # A config may keep one size under two names, of which the module's parts read the other.
             or (each.name not in subject.text and "." in each.name and parameters.is_width(each.name))
         }
@@ -89,6 +91,8 @@ class Experiment:
 
     def _may_prevent(self, option: Parameter, failed: Outcome) -> bool:
         """Whether a caller could be expected to set an option that is None, so as to avoid the failure."""
+        if re.search(_PICKS_A_KIND, option.name):
+            return False
         if failed.code not in ("tensor-shape", "tensor-layout"):
             return True
         has_fallback = failed.in_layer and Usage.of(option.name, self.subject.text).has_fallback

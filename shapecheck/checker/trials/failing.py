@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from shapecheck.checker.trials import intent, parameters
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
@@ -41,6 +42,8 @@ def verdicts(experiment: Experiment) -> Iterator[Verdict]:
         yield Verdict(base, f"{name} gets a batch")
     elif _needs_a_dim_of_one(experiment):
         yield Verdict(base, f"{name} gets an input with no dim of size 1")
+    elif _fails_for_any_sizes(experiment):
+        yield Verdict(base, f"{name} gets an input of any size")
 
 
 def _may_be_a_count_of_one(experiment: Experiment) -> bool:
@@ -98,6 +101,24 @@ def _needs_a_dim_of_one(experiment: Experiment) -> bool:
         or (other.failed and experiment.fails_for_all_sizes(other, least=2))
         for other in others
     )
+
+
+def _fails_for_any_sizes(experiment: Experiment) -> bool:
+    """Whether it fails at each rank that the code leaves open, whatever the sizes and the other arguments."""
+    base, search = experiment.base, experiment.search
+    ranks = {name: search.ranks(name, search.probe) for name in base.inputs_behind(base.operands)}
+    if base.code != "tensor-shape" or base.rejects_input or sum(len(each) > 1 for each in ranks.values()) > 1:
+        return False
+    trials = (
+        search.probe.trial.with_inputs({name: Input((None,) * rank) for name, rank in zip(ranks, chosen)})
+        for chosen in product(*ranks.values())
+    )
+    alike = []
+    for outcome in map(experiment.run, trials):
+        if outcome.status not in ("failed", "refused") and not outcome.python_errors:
+            return False
+        alike += [outcome] * outcome.fails_like(base)
+    return bool(alike) and experiment.fails_regardless(alike[0]) and not _is_our_guess(experiment, base)
 
 
 def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:

@@ -89,7 +89,8 @@ def _option(option: Parameter, text: str, length: int) -> object:
     if name == "norm_layer":
         return Code("torch.nn.BatchNorm2d" if "Conv2d" in text else "torch.nn.LayerNorm")
     if not re.fullmatch(_ACTIVATION, name):
-        return _literal(option._replace(name=name), usage, length)
+        value = _literal(option._replace(name=name), usage, length)
+        return None if value is ANY and re.search(r"^Optional\[|\| None$", option.annotation) else value
     if re.search(r"\bstr\b", option.annotation):
         return "relu"
     if re.search(r"(?i)\btype\b", option.annotation) or usage.matches(r"@\((\)|inplace|\*\*)"):

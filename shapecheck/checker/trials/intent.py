@@ -175,7 +175,7 @@ def is_a_base(top: Frame, cls: Class) -> bool:
 
 
 def sets_default_device(top: Frame) -> bool:
-    setter = re.compile(r"^[^#\n]*set_default_(device|tensor_type)\(", re.M)
+    setter = re.compile(r"^[^#\n]*\bset_default_(device|tensor_type)\((?!\)|.?torch\.\w+Tensor.?\))", re.M)
     files = _project_files(top, "set_default_")
     package = top.ctx.finder.module_name.partition(".")[0]
     # In a collection of programs, one that sets it says nothing of the others.

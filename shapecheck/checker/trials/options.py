@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from shapecheck import limits
 from shapecheck.algebra.shapes import Shape
 from shapecheck.checker.trials import parameters
-from shapecheck.checker.trials.changes import RGB, Change, changes_of
+from shapecheck.checker.trials.changes import RGB, Change, applied, changes_of
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.outcome import Outcome
-from shapecheck.checker.trials.search import LENGTH, Search
-from shapecheck.checker.trials.trial import ANY, Trial
+from shapecheck.checker.trials.search import BATCH, LENGTH, Search
+from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
 from shapecheck.tensors.reporting import ancestors
 
@@ -20,6 +20,8 @@ from shapecheck.tensors.reporting import ancestors
 def options(experiment: Experiment) -> Iterator[Verdict]:
     """Most runs pass, so costly modules get many changes in one run, and only a run that fails is split."""
     settings, sizes, given = changes_of(experiment.subject, experiment.base.trial)
+    experiment.runner.steps += limits.TRIAL_STEPS_PER_OPTION * (sum(map(len, settings)) + len(sizes))
+    given = [_with_shape(experiment, each) for each in given] if settings[0] else given
     # What an option does to a mask shows only when there is one.
     masks = given if given and _run(experiment, given).passed else []
     rounds = [(each, masks) for each in settings]
@@ -39,6 +41,17 @@ def options(experiment: Experiment) -> Iterator[Verdict]:
     for group, background in _combinations(experiment, settings, sizes, given, unsound):
         for culprits in _culprits(experiment, group, background):
             yield from _judged(experiment, culprits) if culprits[1:] else ()
+
+
+def _with_shape(experiment: Experiment, change: Change) -> Change:
+    """A mask of unknown shape fits whatever an option makes of the sequence."""
+    base = experiment.base
+    takes_sequence = any((each.dims or ())[:2] == (BATCH, LENGTH) for each in base.trial.tensors.values())
+    if not (takes_sequence and change.name.endswith("mask")):
+        return change
+    shaped = change._replace(new=Input((BATCH, LENGTH)))
+    outcome = _run(experiment, [shaped])
+    return shaped if outcome.passed and len(outcome.ops) > len(base.ops) + 1 else change
 
 
 def _combinations(
@@ -100,10 +113,9 @@ def _run(experiment: Experiment, changes: Sequence[Change]) -> Outcome:
         if any(each.is_size for each in changes)
         else experiment.base.trial
     )
-    trial = trial.with_options({each.name: each.new for each in changes if not each.of_call})
-    trial = trial.with_inputs({each.name: each.new for each in changes if each.of_call})
     outcome = experiment.run(
-        trial, needs=0 if all(each.of_call for each in changes) else experiment.cost * 3 // 4
+        applied(changes, trial),
+        needs=0 if all(each.of_call for each in changes) else experiment.cost * 3 // 4,
     )
     return (
         outcome._replace(status="refused")
@@ -120,7 +132,7 @@ def _with_free_sizes(experiment: Experiment, changes: Sequence[Change]) -> Trial
         needed = experiment.search.probe.shapes.get(name, Shape()).known_dims
         free = [*(each.old for each in changes if each.is_size), *needed]
         dims = tuple(stated.get(dim) if dim in free else dim for dim in tensor.dims or ())
-        inputs[name] = tensor._replace(dims=dims)  # type: ignore[arg-type]
+        inputs[name] = tensor._replace(dims=dims, least=2)  # type: ignore[arg-type]
     return trial.with_inputs(inputs)
 
 
@@ -173,6 +185,9 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     if failed.code == "tensor-layout" and not failed.rejects_input:
         # Unknown sizes would hide the strides.
         fails_always = experiment.fails_regardless(failed)
+    elif any(each.kind == "input" and each.new != Input() for each in changes):
+        # With unknown sizes, the mask could be longer than its sequence.
+        fails_always = experiment.fails_regardless(failed)
     elif _sets_input_width(experiment, change):
         # The change may bring in the first layer that cares about the input's rank.
         is_our_rank = failed.wants_other_rank and not experiment.search.is_sure_of_ranks(
@@ -190,7 +205,9 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
             and experiment.fails_for_all_sizes(failed, least=LENGTH)
         )
     else:
-        fails_always = experiment.fails_for_all_sizes(failed) and not _takes_other_ranks(experiment, failed)
+        fails_always = experiment.fails_for_all_sizes(failed, least=1 + has_size) and not _takes_other_ranks(
+            experiment, failed
+        )
     if fails_always and not failed.in_layer:
         # Other values of the sizes that we guessed may be what this option goes with.
         sizes = (name for name in experiment.subject.guessed if parameters.is_width(name))

@@ -26,7 +26,7 @@ from shapecheck.interpreter.values import Unknown
 # These equal few sizes that a layer has, so a dim that is mistaken for another shows.
 BATCH, LENGTH = 5, 6
 _SIDES = (96, 224, 32, 28, 256)
-_LENGTHS = (LENGTH, 96, 4096)
+_LENGTHS = (LENGTH, 96, 384, 4096)
 _LONG, _TOO_SHORT = 16_000, r"reflect|has a window of"
 _INDICES = (
     r"\w*(ids?|idx|index|indices|tokens?|labels?|lengths?|lens|positions?)|text|edges?|\w*senders|receivers"
@@ -137,7 +137,8 @@ class Search:
         value = outcome.arguments.get(name)
         if parameter.annotation not in ("", "Any") or type(value) is not Unknown or value.size is not None:
             return False
-        is_number = value.test is not None or parameters.guess(parameter, "") is not ANY
+        is_key = name == "k" and "q" in outcome.trial.inputs
+        is_number = value.test is not None or not (is_key or parameters.guess(parameter, "") is ANY)
         return name in outcome.shapes or not (is_number or Usage.of(name, self.subject.body).is_object)
 
     def _typical(self, rank: int, batched: bool, dtype: DType, scale: int) -> tuple[int, ...]:
@@ -172,14 +173,34 @@ class Search:
             if all(name in ranks and 4 in self.ranks(name, probe) for name in parts.names):
                 maps = self.filled(typed, ranks | dict.fromkeys(parts.names, 4))
                 yield from (maps, _as_pyramid(maps, parts.names), _as_pyramid(maps, parts.names[::-1]))
+        rescaled = (self.filled(typed, ranks, scale) for scale in range(1, len(_SIDES)))
+        if failed.status == "refused" and failed.finding and re.search("%|divisible", failed.finding.message):
+            yield from islice(rescaled, 2)
         resized = self._resized(failed)
         yield from islice(resized, 2)
         if failed.status == "refused":
             yield from _made_alike(failed)
         yield from _as_labels(failed)
+        yield from self._solved(failed)
         yield from (self.filled(typed, ranks | change) for change in changes)
         yield from resized
-        yield from (self.filled(typed, ranks, scale) for scale in range(1, len(_SIDES)))
+        yield from rescaled
+
+    def _solved(self, failed: Outcome) -> Iterator[Trial]:
+        """Once the ranks are fixed, a run may reveal sizes that the probe could not."""
+        if (
+            not (failed.finding and (failed.in_layer or failed.status == "refused"))
+            or failed.wants_other_rank
+        ):
+            return
+        tensors = failed.trial.tensors
+        free = {
+            name: each._replace(dims=tuple(dim if dim == BATCH else None for dim in each.dims or ()))
+            for name, each in tensors.items()
+        }
+        general = self.runner.run(failed.trial.with_inputs(free))
+        if len(general.ops) > len(failed.ops):
+            yield self.filled(general)
 
     def _resized(self, failed: Outcome) -> Iterator[Trial]:
         """Gives a made-up size the value that ends the clash, if the size that clashed grows with it."""

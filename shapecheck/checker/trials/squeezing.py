@@ -37,7 +37,7 @@ def batch_of_one(experiment: Experiment) -> Iterator[Verdict]:
     single = experiment.run(with_batch(control, 1))
     scenario = f"{experiment.name} gets a batch of one"
     if single.failed and single.comes_from("squeeze"):
-        if experiment.run(control).passed and experiment.fails_for_all_sizes(single):
+        if experiment.run(control).passed and experiment.fails_for_all_sizes(single, least=2):
             yield Verdict(single, scenario)
     elif single.passed and control.cls and single.trial != control:
         yield from (Verdict(each, scenario) for each in _with_lost_batch(experiment, single))

@@ -27,6 +27,7 @@ OFTEN_ON_CPU = re.compile(
 _PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
 _UNMOVED_NUMPY = re.compile(r"(?<!cpu\(\))\.numpy\(\)")
 _READS_ARRAYS = re.compile(r"\b(np\.((as)?array|mean|concatenate|argmax|[hv]?stack)|plt\.\w+|\w+_score)\(")
+_CPU_ONLY = re.compile(r"pack_padded_sequence\(|\b\w*Tensor\(([^()]|\([^()]*\))*\bdevice ?=")
 _MOVES_TO_GPU = re.compile(r"\.cuda\(|\.to\(.*device")
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return)
 _JOINS = r"cat|concat\w*|[hv]?stack|where|einsum|addmm|kron|outer|m(ax|in)imum"
@@ -103,4 +104,4 @@ def may_read_as_array(text: str) -> bool:
     """Whether it does what only a tensor on the CPU allows, and does not plainly bring that one there."""
     if ".numpy()" in text and _UNMOVED_NUMPY.search(_PASSED_ON.sub("", text)):
         return True
-    return "pack_padded_sequence(" in text or bool(_MOVES_TO_GPU.search(text) and _READS_ARRAYS.search(text))
+    return bool(_CPU_ONLY.search(text)) or bool(_MOVES_TO_GPU.search(text) and _READS_ARRAYS.search(text))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from shapecheck import limits
 from shapecheck.algebra.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATING
 from shapecheck.algebra.facets import CPU
 from shapecheck.checker.trials import intent, parameters
 from shapecheck.checker.trials.argument_usage import Usage
+from shapecheck.checker.trials.changes import applied, changes_of
 from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome, is_in_shared_layer, mixes_devices, needs_cpu
 from shapecheck.checker.trials.search import BATCH, LENGTH
@@ -279,13 +281,19 @@ def _fails_on_dtype(experiment: Experiment, failed: Outcome) -> bool:
 
 
 def backward(experiment: Experiment) -> Iterator[Verdict]:
-    """An in-place op may overwrite what the backward pass needs."""
-    body = experiment.subject.body
-    result = experiment.base.result
-    result = result.array if type(result) is Unknown else result
+    """An in-place op may overwrite what the backward pass needs, also in a branch that a flag turns on."""
+    base, subject = experiment.base, experiment.subject
+    result = base.result.array if type(base.result) is Unknown else base.result
     is_floating = type(result) is Tensor and not result.cells[INFO].dtype.outside(FLOATING)
-    if is_floating and re.search(_CHANGES_IN_PLACE, body) and intent.is_differentiated(experiment.subject):
-        failed = experiment.run(experiment.base.trial._replace(backward=True))
+    if not (is_floating and re.search(_CHANGES_IN_PLACE, subject.body) and intent.is_differentiated(subject)):
+        return
+    (flags, *_), _, _ = changes_of(subject, base.trial)
+    branch = r"(?m)^( +)(el)?if .*\b{}\b.*:\n(\1 .*\n|\n)*?\1 .* [-+*/]= "
+    own = [each for each in flags if re.search(branch.format(each.name), subject.body)]
+    for changes in ([], *([each] for each in own[: limits.CHOICES_TRIED])):
+        failed = experiment.run(applied(changes, base.trial)._replace(backward=True))
         is_overwritten = failed.finding and "changed in place" in failed.finding.message
         if is_overwritten and experiment.fails_regardless(failed):
-            yield Verdict(failed, f"the result of {experiment.name} is differentiated")
+            setting = "".join(f", with {each}" for each in changes)
+            yield Verdict(failed, f"the result of {experiment.name} is differentiated{setting}")
+            return

@@ -182,7 +182,8 @@ def equals(f: Frame, a: Value, b: Value, depth: int = 6) -> Truth:
     if Poly in (kind, other):
         if isinstance(a, (int, Poly)) and isinstance(b, (int, Poly)):
             return sizes_equal(f, a, b)
-        return Test(parents=(a, b)) if {float, External} & {kind, other} or _has_own_equality(a, b) else False
+        vague = {float, External} & {kind, other} or _has_own_equality(a, b) or _may_be_no_shape(a, b)
+        return Test(parents=(a, b)) if vague else False
     if kind in (tuple, List, Shape) and other in (tuple, List, Shape):
         return _sequences_equal(f, a, b, depth) if depth else Test()
     if type(a) is Dict and type(b) is Dict:
@@ -195,15 +196,18 @@ def equals(f: Frame, a: Value, b: Value, depth: int = 6) -> Truth:
         return True
     if None in (a, b):
         return identical(f, a, b)
-    # What we took for a shape, from its name, may be something else.
-    unseen = any(type(value) is Shape and value.run and not value.known_dims for value in (a, b))
-    vague = (
-        unseen
+    is_vague = (
+        _may_be_no_shape(a, b)
         or Generic in (kind, other)
         or _has_own_equality(a, b)
         or any(type(value) is External and not _is_named_thing(f, value) for value in (a, b))
     )
-    return Test(parents=(a, b)) if vague else False
+    return Test(parents=(a, b)) if is_vague else False
+
+
+def _may_be_no_shape(*values: Value) -> bool:
+    """What we took for a shape, from its name, may be something else, as `queue.size()` is."""
+    return any(type(value) is Shape and value.run and not value.known_dims for value in values)
 
 
 def _unknown_equals(f: Frame, a: Unknown, b: Value) -> Truth:

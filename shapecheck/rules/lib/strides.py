@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from shapecheck.algebra.compare import differ, never_one
 from shapecheck.algebra.shapes import Shape
@@ -56,6 +57,15 @@ def is_contiguous(tensor: TensorInfo, memory_format: object = None) -> bool | No
                 return False
             verdict = None
     return verdict
+
+
+def is_row_major(tensor: TensorInfo) -> bool:
+    """Whether each dim lies outside the next in memory, with gaps or without."""
+    if not isinstance(tensor.strides, tuple):
+        return tensor.strides == CONTIGUOUS
+    strides = [stride for stride in tensor.strides if isinstance(stride, int)]
+    is_known = len(strides) == len(tensor.strides) and all(map(never_one, tensor.shape.head))
+    return is_known and all(outer > inner > 0 for outer, inner in pairwise(strides))
 
 
 def overlaps(tensor: TensorInfo) -> bool:

@@ -29,7 +29,7 @@ from shapecheck.rules.lib.checks import (
 from shapecheck.rules.lib.constants import bounds_of, part_bounds, small
 from shapecheck.rules.lib.results import copied, new, reshaped, restrided, tracked
 from shapecheck.rules.lib.selecting import insert_dim, locate, splice
-from shapecheck.rules.lib.strides import regrouped
+from shapecheck.rules.lib.strides import is_row_major, regrouped
 
 
 @op("cat", "concat", "concatenate")
@@ -82,7 +82,7 @@ def _joined(tensors: Tensors | Repeated, shape: Shape, dim: int | Opaque, plain:
     """`plain` says that the rank rules out a channels-last result."""
     items = _items(tensors)
     result = Tensor(shape, reduce(promote, (tensor.dtype for tensor in items), items[0].dtype))
-    if plain or any(tensor.strides == CONTIGUOUS for tensor in items):
+    if plain or any(map(is_row_major, items)):
         result.strides = CONTIGUOUS
     if len({(part_bounds(tensor), tensor.dtype) for tensor in items}) == 1:
         result.bounds = part_bounds(items[0])
