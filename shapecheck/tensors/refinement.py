@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapecheck.algebra.compare import differ, substitute
+from shapecheck.algebra.compare import differ, never_one, substitute
 from shapecheck.algebra.constraints import Constraint
 from shapecheck.algebra.errors import DimNameError, ShapeError
 from shapecheck.algebra.patterns import Dialect
@@ -41,11 +41,12 @@ def learn(f: Frame, constraints: Sequence[Constraint], *, returning: bool) -> No
         gap = without_common_factors(left - right)
         if not isinstance(gap, Poly):
             continue
+        are_equal = kind == "equal" or (never_one(left) and never_one(right))
         if all(symbol.declared for symbol in gap.symbols):
             _between_declared(
                 f, left, right, gap, strict=returning or kind == "broadcast", returning=returning
             )
-        elif kind == "equal" and not returning and not knowledge.learn_zero(gap, declared=False):
+        elif are_equal and not returning and not knowledge.learn_zero(gap, declared=False):
             # The two are related in a way that we cannot write down, so they no longer count as independent.
             knowledge.heap.write(knowledge, ("zero", gap), True)
 

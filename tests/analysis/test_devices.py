@@ -138,6 +138,31 @@ CORRECT = {
     "batch of a loader": module(
         "for batch in loader:;     self.options.log(batch.numpy()); return x.float()", inputs="x, loader"
     ),
+    "a list of tensors that stays where it was made": module(
+        "return torch.cat([torch.ones(3), self.pairs[0].clamp(min=0)]).to(x.device)",
+        "self.pairs = parts.pairs()",
+    ),
+    "numbers that become a tensor": """
+        def schedule(device, sigmas: list[float] | None = None):
+            sigmas = np.array(sigmas)
+            sigmas = torch.from_numpy(sigmas).to(device)
+            return sigmas.unsqueeze(0)
+    """,
+    "a helper for what its caller has moved": """
+        def ranked(audio: Tensor, scores: Tensor):
+            return audio.numpy()[0], torch.index_select(audio, 0, scores.argsort().cpu())
+        def generate(model, x, device):
+            audio = model(x.to(device))
+            return ranked(audio.cpu(), audio.sum(1))
+    """,
+    "an array that is given back as one": """
+        def colored(image, device):
+            is_array = isinstance(image, np.ndarray)
+            if is_array:
+                image = torch.tensor(image)
+            out = image.float() * 255
+            return out.numpy() if is_array else out
+    """,
     "timed on the CPU first": """
         def measure(model, device):
             image = torch.rand(1, 3, 8, 8)

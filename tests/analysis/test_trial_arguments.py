@@ -5,6 +5,49 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "a mask that misses the tokens which an option adds": """
+        class Net(nn.Module):
+            def __init__(self, dim, num_memory=0):
+                super().__init__()
+                self.a, self.memory = nn.Linear(dim, dim), nn.Parameter(torch.zeros(1, num_memory, dim))
+            def forward(self, x, mask=None):
+                x = self.a(torch.cat([self.memory.expand(len(x), -1, -1), x], 1))
+                if mask is not None:
+                    x = x * mask.float()[..., None]  # W: num_memory=2 and mask given
+                return x
+    """,
+    "a padding for another kernel": """
+        class Net(nn.Module):
+            def __init__(self, dim, proj_kernel=3):
+                super().__init__()
+                self.a = nn.Conv2d(dim, dim, 3, padding=proj_kernel // 2)
+            def forward(self, x):
+                b, c, h, w = x.shape
+                return self.a(x).flatten(2).unflatten(2, (-1, w))  # W: proj_kernel=5
+    """,
+    "memory for each head, where keys have fewer": """
+        class Net(nn.Module):
+            def __init__(self, dim, heads=8, kv_heads=None, num_memory=0):
+                super().__init__()
+                self.kv_heads, self.num_memory = kv_heads or heads, num_memory
+                self.a = nn.Linear(dim, self.kv_heads * 4)
+                self.memory = nn.Parameter(torch.zeros(1, heads, num_memory, 4))
+            def forward(self, x):
+                b, n, _ = x.shape
+                k = self.a(x).view(b, n, self.kv_heads, 4).transpose(1, 2)
+                if self.num_memory > 0:
+                    k = torch.cat([self.memory.expand(b, -1, -1, -1), k], 2)  # W: kv_heads=2
+                return k
+    """,
+    "a length that must be a multiple": """
+        class Net(nn.Module):
+            def __init__(self, vocab_size, max_len, wide=False):
+                super().__init__()
+                self.a, self.at = nn.Embedding(vocab_size, 8), nn.Embedding(max_len, 16 if wide else 8)
+            def forward(self, ids):
+                assert ids.shape[1] % 128 == 0
+                return self.a(ids) + self.at(torch.arange(ids.shape[1], device=ids.device))  # W: wide=True
+    """,
     "a class for an option that is named like a depth": """
         class Norm(nn.LayerNorm): ...
         class Net(nn.Module):
@@ -196,6 +239,32 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "a length that describes the input": """
+        class Net(nn.Module):
+            def forward(self, t: Tensor, seq_len: int | None = None):
+                if seq_len is not None:
+                    t = t.unflatten(0, (-1, seq_len))
+                return t
+    """,
+    "a device that the caller names": """
+        class Net(nn.Module):
+            def forward(self, x: Tensor, device=None):
+                return x + torch.ones(x.shape[-1], device=device)
+    """,
+    "an input whose dtype only an option shows": """
+        def scores(pred: Tensor, target: Tensor, reduced=False):
+            return pred.gather(1, target) if reduced else pred
+    """,
+    "a method that only helps to build": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.register_buffer("table", self.angles(torch.arange(8)))
+            def angles(self, index: Tensor):
+                return torch.outer(index, torch.arange(4))
+            def forward(self, x):
+                return x @ self.table.float()
+    """,
     "residual setting with two widths": """
         class Net(nn.Module):
             def __init__(self, in_dim=32, out_dim=32, residual=False):

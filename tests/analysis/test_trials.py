@@ -78,7 +78,8 @@ MISTAKES = {
         "wide=False",
     ),
     "legacy constructor with a device": """
-        def _set_default_tensor_type(dtype): ...
+        def _set_default_tensor_type(dtype):
+            '''See torch.set_default_tensor_type().'''
         def last(n, device):
             return torch.LongTensor([n - 1], device=device)  # W: on a GPU
     """,

@@ -124,7 +124,7 @@ def _other_size(option: Parameter, value: object, factor: int, subject: Subject)
     is_width = parameters.is_width(name) or Usage.of(option.name, subject.text).sizes_a_layer
     if value is None:
         # It stands for another size or for no layer, unless it is given.
-        is_number = re.search(rf"\b{name}( or |, \w+\)| is (not )?None| if )", subject.text)
+        is_number = re.search(rf"\b{name}( or |, \w+\)| is (not )?None| if )|exists\({name}\)", subject.text)
         if not is_number or re.search(r"(?i)list|tuple|sequence", option.annotation):
             return None
         is_width = is_width and name != "size"

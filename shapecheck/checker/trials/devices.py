@@ -44,13 +44,17 @@ class DeviceTrials:
         # And one that a tensor has no device.
         origins: list[object] = []
         for entry, device, (finding, _, failure), by_arguments in found:
+            assert isinstance(failure, Failure)
             occurs = (
                 device is CPU
                 or not by_arguments
-                or (entry.node not in self.given_cpu and self.entries.is_given_gpu_tensors(entry))
+                or (
+                    entry.node not in self.given_cpu
+                    and not self._is_up_to_callers(entry, failure)
+                    and self.entries.is_given_gpu_tensors(entry)
+                )
             )
             owner = entry.cls or entry
-            assert isinstance(failure, Failure)
             made = strays.sites_of(strays.operands_on_cpu(failure)) if device is CUDA else set()
             if (device is CPU and owner in tied_to_gpu) or (made and made in origins):
                 continue
@@ -65,6 +69,11 @@ class DeviceTrials:
                     scenario = f"{entry.title} {'gets tensors' if by_arguments else 'runs'} on {place}"
                 notes = (Note(f"when {scenario}"), *finding.notes)
                 yield entry, device, finding._replace(severity="warning", notes=notes)
+
+    def _is_up_to_callers(self, entry: Entry, failure: Failure) -> bool:
+        """Code that asks for the CPU expects its arguments there. The file's own callers are tried too."""
+        asks_for_cpu = needs_cpu(failure) or strays.were_moved(strays.operands_on_cpu(failure))
+        return asks_for_cpu and bool(self.entries.callers(entry))
 
     def _worth_trying(self, device: Device) -> list[Entry]:
         """The candidates and their callers in this file, callers first."""
@@ -107,7 +116,9 @@ class DeviceTrials:
     def _confirmed(self, entry: Entry, device: Device) -> list[tuple[PendingFinding, bool]]:
         """Each with whether it takes the arguments to be on that device, or only what `device` names."""
         takes_them = device is CPU or self.entries.may_be_on_gpu(entry)
-        listed = _parameters(entry) if takes_them else []
+        listed = [
+            each for each in _parameters(entry) if takes_them and not usage.holds_no_tensor(each.annotation)
+        ]
         names = [each.name for each in listed if device is CPU or not usage.is_moved(entry.text, each.name)]
         if not (names or entry.in_module or (device is CUDA and entry.names_device)):
             return []
@@ -192,6 +203,7 @@ class DeviceTrials:
             for pending in new
             if (mixes_devices(pending.cause, device) or needs_cpu(pending.cause))
             and not _is_own_layer(entry, pending.cause)
+            and not _may_be_array(pending.cause)
             and not is_in_shared_layer(pending.cause)
         ]
 
@@ -201,6 +213,15 @@ def _is_own_layer(entry: Entry, failure: object) -> bool:
     if not (isinstance(failure, Failure) and entry.cls and not entry.in_module):
         return False
     return any(tensor.parameter for tensor in ancestors(strays.operands_on_cpu(failure)))
+
+
+def _may_be_array(failure: object) -> bool:
+    """Code that takes either kind calls `numpy` only on what it made of an array."""
+    if not (isinstance(failure, Failure) and needs_cpu(failure) and failure.frame.function):
+        return False
+    node = failure.frame.function.node
+    text = parameters.text_of(failure.frame.source, node) if isinstance(node, ast.FunctionDef) else ""
+    return bool(re.search(r"= isinstance\(\w+, (np|numpy)\.ndarray\)", text))
 
 
 def _parameters(entry: Entry) -> list[parameters.Parameter]:

@@ -23,6 +23,7 @@ from shapecheck.checker.trials.devices import DeviceTrials
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.running import Runner
+from shapecheck.checker.trials.search import ranks_of
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.checker.trials.wording import in_scenario, script_on, worded
 from shapecheck.findings import Finding, Place, Span
@@ -153,16 +154,19 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
         yield from (
             in_scenario(runner, each, experiment.base.trial, "it is called")
             for each in experiment.base.warnings
-            if not each.callees and _holds_for_any_rank(experiment, each)
+            if not each.callees and _holds_for_any_input(experiment, each)
         )
     experiment = hunches.improved(experiment)
     verdicts = _verdicts(experiment, _VARIATIONS)
     if isinstance(target, Class) and experiment.base.built:
         known = {verdict.outcome.layer_site for verdict in verdicts} - {None}
+        # Options that break `forward` are reported there.
+        first = experiment.base.trial.options
+        unsound = [each.outcome.trial.options for each in verdicts if each.outcome.trial.options != first]
         verdicts += (
             each
             for each in _other_methods(entries, target, experiment)
-            if each.outcome.layer_site not in known
+            if each.outcome.layer_site not in known and each.outcome.trial.options not in unsound
         )
     for verdict in verdicts:
         if isinstance(target, Entry):
@@ -174,9 +178,13 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
             yield worded(runner, experiment.subject, verdict)
 
 
-def _holds_for_any_rank(experiment: Experiment, warning: Finding) -> bool:
-    base = experiment.base
-    if experiment.search.is_sure_of_ranks(base.trial):
+def _holds_for_any_input(experiment: Experiment, warning: Finding) -> bool:
+    base, search = experiment.base, experiment.search
+    # A size of ours may equal one that the code writes out.
+    resized = experiment.run(search.filled(search.probe, ranks_of(base.trial), scale=1))
+    if resized.passed and _key(warning) not in map(_key, resized.warnings):
+        return False
+    if search.is_sure_of_ranks(base.trial):
         return True
     passing = (each for each in experiment.with_other_ranks(base.trial.tensors) if each.passed)
     warn_too = (_key(warning) in map(_key, each.warnings) for each in passing)
@@ -201,16 +209,17 @@ def _other_methods(entries: Entries, cls: Class, main: Experiment) -> Iterator[V
     """The public methods that `forward` does not call, and the `Sequential`s that it may not have reached."""
     is_cheap = main.cost <= limits.OTHER_METHODS_STEPS
     own = (entry for entry in entries.all if entry.cls is cls and entry.node.name not in main.subject.body)
-    others = [
-        subjects.of_method(main.subject, entries.top.source, entry.node)
+    others: list[tuple[Subject, Entry | None]] = [
+        (subjects.of_method(main.subject, entries.top.source, entry.node), entry)
         for entry in own
         if ((is_cheap and entry.node.name[0] != "_") or squeezing.BARE_SQUEEZE.search(entry.text))
         and (_takes_tensors(entry) or (_SAMPLES.search(entry.text) and _is_plain(entry)))
     ]
     if not (main.base.passed and main.base.trial.is_complete):
-        others += subjects.of_sequentials(main.subject)
-    for subject in others:
-        experiment = hunches.improved(Experiment(main.runner, subject, may_be_on_gpu=main.may_be_on_gpu))
+        others += ((each, None) for each in subjects.of_sequentials(main.subject))
+    for subject, entry in others:
+        on_gpu = entries.may_be_on_gpu(entry) if entry else main.may_be_on_gpu
+        experiment = hunches.improved(Experiment(main.runner, subject, may_be_on_gpu=on_gpu))
         has_options = is_cheap and "self." in subject.body
         yield from _verdicts(experiment, (*_VARIATIONS[:2], *[options.options] * has_options))
 

@@ -82,8 +82,11 @@ class Experiment:
             # A config may keep one size under two names, of which the module's parts read the other.
             or (each.name not in subject.text and "." in each.name and parameters.is_width(each.name))
         }
-        loosened = trial.with_options(options)._replace(
-            any_state=bool(trial.cls) and failed.code != "tensor-dtype"
+        devices = {each.name: ANY for each in subject.inputs if each.name == "device"}
+        loosened = (
+            trial.with_options(options)
+            .with_inputs(devices)
+            ._replace(any_state=bool(trial.cls) and failed.code != "tensor-dtype")
         )
         self.runner.top_up()
         is_sound = failed.python_errors <= self.search.probe.python_errors

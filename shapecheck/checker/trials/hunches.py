@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from shapecheck import limits
 from shapecheck.checker.trials import parameters, subjects
 from shapecheck.checker.trials.argument_usage import Usage
-from shapecheck.checker.trials.experiment import Experiment
+from shapecheck.checker.trials.experiment import Experiment, with_batch
 from shapecheck.checker.trials.parameters import WIDTH, Parameter
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.subjects import Subject
@@ -44,12 +44,17 @@ def improved(plain: Experiment) -> Experiment:
                 is_moved = subject.inputs != plain.subject.inputs and re.search(_MOVES, subject.body)
                 bold = Experiment(runner, subject, may_be_on_gpu=plain.may_be_on_gpu and not is_moved)
                 is_sound = bold.base.ops and bold.base.python_errors <= errors
-                if is_sound and (bold.base.passed or bold.base.views_what_it_transposed):
+                if is_sound and (bold.base.passed or bold.base.views_what_it_transposed or _takes_one(bold)):
                     return bold
         return plain
     finally:
         # Only one search counts against the budget of the variations.
         runner.steps = steps
+
+
+def _takes_one(experiment: Experiment) -> bool:
+    """A batch of one that passes is a control too."""
+    return experiment.base.failed and experiment.run(with_batch(experiment.base.trial, 1)).passed
 
 
 def _with_hunches(runner: Runner, plain: Experiment) -> Iterator[Subject]:

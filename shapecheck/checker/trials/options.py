@@ -16,6 +16,8 @@ from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
 from shapecheck.tensors.reporting import ancestors
 
+_EXTRA_SIDES = (2, 4, 24, 384)
+
 
 def options(experiment: Experiment) -> Iterator[Verdict]:
     """Most runs pass, so costly modules get many changes in one run, and only a run that fails is split."""
@@ -25,7 +27,7 @@ def options(experiment: Experiment) -> Iterator[Verdict]:
     # What an option does to a mask shows only when there is one.
     masks = given if given and _run(experiment, given).passed else []
     rounds = [(each, masks) for each in settings]
-    groups = [*rounds[:2], (sizes, []), (given, []), *rounds[2:]]
+    groups = [(sizes, []), *rounds[:2], (given, []), *rounds[2:]]
     flags = next(filter(None, settings), [])
     if flags and sizes and experiment.cost > limits.SINGLY_TRIED_STEPS / 2:
         # One run can clear two groups.
@@ -176,11 +178,13 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     if not failed.built and experiment.needs_placeholder_set(failed):
         return
     # The option may be the first to use an input, whose dtype we have only guessed.
-    if (
-        (failed.in_layer or not failed.operands[1:])
-        and failed.rejects_input
-        and failed.code == "tensor-dtype"
-    ):
+    if failed.code == "tensor-dtype" and failed.rejects_input:
+        retyped = map(experiment.run, experiment.search.dtype_changes(failed))
+        if failed.in_layer or not failed.operands[1:] or any(each.passed for each in retyped):
+            return
+    # A number in a call often describes the input, as a length does.
+    ones = {each.name: 1 for each in changes if each.of_call and type(each.new) is int and each.old is None}
+    if not experiment.run(failed.trial.with_inputs(ones)).fails_like(failed):
         return
     if failed.code == "tensor-layout" and not failed.rejects_input:
         # Unknown sizes would hide the strides.
@@ -202,7 +206,10 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         fails_always = (
             failed.built
             and not (is_padded or is_block)
-            and experiment.fails_for_all_sizes(failed, least=LENGTH)
+            and (
+                experiment.fails_for_all_sizes(failed, least=LENGTH)
+                or _fails_for_other_sides(experiment, failed)
+            )
         )
     else:
         fails_always = experiment.fails_for_all_sizes(failed, least=1 + has_size) and not _takes_other_ranks(
@@ -223,6 +230,23 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         )
 
 
+def _fails_for_other_sides(experiment: Experiment, failed: Outcome) -> bool:
+    """Symbols seldom show that a padding is off, so a few other sizes are tried, each with its control."""
+
+    def grown(trial: Trial, extra: int) -> Trial:
+        sides = {name: each.dims or () for name, each in trial.tensors.items()}
+        dims = {name: (*old[:2], *(side and side + extra for side in old[2:])) for name, old in sides.items()}
+        return trial.with_inputs(
+            {name: each._replace(dims=dims[name]) for name, each in trial.tensors.items()}
+        )
+
+    return experiment.fails_regardless(failed) and all(
+        experiment.run(grown(experiment.base.trial, extra)).passed
+        and experiment.run(grown(failed.trial, extra)).fails_like(failed)
+        for extra in _EXTRA_SIDES
+    )
+
+
 def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: Outcome) -> bool:
     """Two sizes that meet in a sum, as in a residual block, are often meant to be equal.
 
@@ -237,6 +261,8 @@ def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: O
         is_first = failed.inputs_behind(data) and not any(each.parameter for each in ancestors(data))
         is_stated = (error.expected, error.actual) == (changes[0].new, changes[0].old)
         return not (is_first and is_stated) or failed.rejects_input
+    if changes[1:] and all("head" in each.name for each in changes if each.is_size):
+        return True
     if changes[1:] or changes[0].old not in (error.expected, error.actual):
         return False
     values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}

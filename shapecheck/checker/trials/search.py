@@ -67,7 +67,7 @@ class Search:
                 if outcome.views_what_it_transposed:
                     # Another input could pass only by having a dim of 1, or by taking another branch.
                     return outcome
-                is_new_rank = all(_ranks_of(trial) != _ranks_of(tried.trial) for tried in outcomes)
+                is_new_rank = all(ranks_of(trial) != ranks_of(tried.trial) for tried in outcomes)
                 outcomes.append(outcome)
                 if len(outcome.ops) > progress:
                     frontier.append((len(outcome.ops), self._next_trials(outcome)))
@@ -111,7 +111,7 @@ class Search:
 
     def is_sure_of_ranks(self, trial: Trial) -> bool:
         """Whether the code or its documentation gives the rank of each input."""
-        ranks = _ranks_of(trial)
+        ranks = ranks_of(trial)
         return all(
             rank == len(self._documented.get(name, ())) or [rank] == self.ranks(name, self.probe)
             for name, rank in ranks.items()
@@ -156,7 +156,7 @@ class Search:
         yield from self.dtype_changes(failed)
         if failed.code == "tensor-dtype":
             return
-        ranks = _ranks_of(trial)
+        ranks = ranks_of(trial)
         changes = [{name: rank} for name in names for rank in self.ranks(name, probe) if rank != ranks[name]]
         # Inputs of one dtype often share a rank.
         for dtype in dict.fromkeys(trial.tensors[name].dtype for name in names):
@@ -271,7 +271,7 @@ def _made_alike(failed: Outcome) -> Iterator[Trial]:
         yield failed.trial.with_inputs({one: tensors[one]._replace(dims=tensors[other].dims)})
 
 
-def _ranks_of(trial: Trial) -> dict[str, int]:
+def ranks_of(trial: Trial) -> dict[str, int]:
     return {name: len(tensor.dims or ()) for name, tensor in trial.tensors.items()}
 
 

@@ -19,7 +19,12 @@ def is_stray(value: Value) -> TypeGuard[Tensor]:
         return False
     info = value.cells[INFO]
     is_on_cpu = info.device is CPU and info.kind == "tensor" and bool(info.shape.known_dims)
-    return is_on_cpu and not any(map(_names_cpu, _origins([value])))
+    return is_on_cpu and not were_moved([value])
+
+
+def were_moved(tensors: Sequence[Tensor]) -> bool:
+    """Whether they are on the CPU by choice."""
+    return any(map(_names_cpu, _origins(tensors)))
 
 
 def _names_cpu(origin: Origin) -> bool:

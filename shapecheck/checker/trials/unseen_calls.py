@@ -14,6 +14,7 @@ from shapecheck.checker.trials.intent import Entry
 from shapecheck.checker.trials.whereabouts import Given, place, place_as_tensor
 from shapecheck.interpreter.frames import Frame
 from shapecheck.interpreter.values import External, Function, Unknown, Value, alternatives
+from shapecheck.rules.core.dispatch import find_op
 from shapecheck.tensors import layers, placement, reporting
 from shapecheck.tensors.values import INFO, Tensor, assumed_device
 
@@ -101,7 +102,10 @@ def _refuse_strays(f: Frame, node: ast.Call, inputs: Sequence[Value]) -> None:
 
 
 def _is_part(f: Frame, node: ast.Call) -> bool:
-    return layers.is_layer(f.receiver) and ast.unparse(node.func).startswith("self.")
+    """Whether it calls a submodule, and not a method of what may be a tensor."""
+    holder, _, name = ast.unparse(node.func).rpartition(".")
+    is_op = holder != "self" and not node.args and find_op(f"Tensor.{name}")
+    return layers.is_layer(f.receiver) and holder.partition(".")[0] == "self" and not is_op
 
 
 def _may_move_arguments(callee: Value) -> bool:

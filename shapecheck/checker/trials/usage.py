@@ -22,13 +22,14 @@ _STARTS_AS_TENSOR = re.compile(
 )
 _PLACED = re.compile(r"device|cuda|Parameter\(|register_|\.type(_as)?\(|\.to\((?!torch\.|dtype)|\*\*\w+\)")
 OFTEN_ON_CPU = re.compile(
-    r"(?i)(.*(lens?|lengths?|sizes?|shapes?|idx|index|indices|cpu|loader|dataset)|(.*[\W_])?(ids?|np|iter\w*))\W*"
+    r"(?i)(.*(lens?|lengths?|sizes?|shapes?|idx|index|indices|cpu|host|loader|dataset)|(.*[\W_])?(ids?|np|iter\w*))\W*"
 )
 _PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
 _UNMOVED_NUMPY = re.compile(r"(?<!cpu\(\))\.numpy\(\)")
 _READS_ARRAYS = re.compile(r"\b(np\.((as)?array|mean|concatenate|argmax|[hv]?stack)|plt\.\w+|\w+_score)\(")
 _CPU_ONLY = re.compile(r"pack_padded_sequence\(|\b\w*Tensor\(([^()]|\([^()]*\))*\bdevice ?=")
 _MOVES_TO_GPU = re.compile(r"\.cuda\(|\.to\(.*device")
+_PLAIN_TYPES = r"(?i)list|tuple|sequence|optional|union|none|int|float|bool|np|ndarray"
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return)
 _JOINS = r"cat|concat\w*|[hv]?stack|where|einsum|addmm|kron|outer|m(ax|in)imum"
 
@@ -48,6 +49,12 @@ def is_tensor(text: str, name: str, annotation: str = "") -> bool:
         re.search(rf"{word}(\.(shape|ndim)\b|\[(:|\.\.\.|None),)", text)
         and not re.search(rf"(\b(np|numpy)\.\w+|from_numpy|ensor)\({word}\b|ndarray|{word}\.astype", text)
     )
+
+
+def holds_no_tensor(annotation: str) -> bool:
+    words = re.findall(r"\w+", annotation)
+    is_bare = annotation.lower() in ("", "list", "tuple", "sequence")
+    return not is_bare and all(re.fullmatch(_PLAIN_TYPES, word) for word in words)
 
 
 def reads_device(text: str, name: str) -> bool:
