@@ -5,6 +5,16 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "a width that the code allows to differ": """
+        class Net(nn.Module):
+            def __init__(self, dim, emb_dim=None):
+                super().__init__()
+                emb_dim = emb_dim or dim
+                self.a, self.at = nn.Embedding(9, emb_dim), nn.Parameter(torch.zeros(dim))
+                self.b = nn.Identity() if emb_dim == dim else nn.Linear(emb_dim, dim)
+            def forward(self, ids):
+                return self.b(self.a(ids) + self.at)  # W: emb_dim=
+    """,
     "a mask that misses the tokens which an option adds": """
         class Net(nn.Module):
             def __init__(self, dim, num_memory=0):
@@ -93,7 +103,7 @@ MISTAKES = {
                 self.out = nn.Linear(8, 2)
             def forward(self, x):
                 y = x if self.rnn is None else self.rnn(x)[0]
-                return self.out(y)  # W: recurrent=True and both_ways=True
+                return self.out(y)  # W: both_ways=True and recurrent=True
     """,
     "input that needs a width": """
         class Net(nn.Module):

@@ -122,7 +122,8 @@ class Experiment:
         optional = (
             each for each in self.subject.inputs if failed.trial.inputs.get(each.name, each.default) is None
         )
-        given = {each.name: ANY for each in optional if failed.code == "tensor-shape"}
+        # An option may widen a layer for an optional input.
+        given = {each.name: ANY for each in optional if failed.code == "tensor-shape" and failed.layer_site}
         return self.fails_regardless(failed, failed.trial.with_inputs(inputs).with_inputs(given))
 
     def with_other_ranks(self, names: Iterable[str]) -> Iterator[Outcome]:

@@ -12,6 +12,7 @@ from shapecheck.checker.trials.changes import RGB, Change, applied, changes_of
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.outcome import Outcome
 from shapecheck.checker.trials.search import BATCH, LENGTH, Search
+from shapecheck.checker.trials.subjects import Subject
 from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
 from shapecheck.tensors.reporting import ancestors
@@ -88,9 +89,15 @@ def _culprits(
     outcome = _run(experiment, [*changes, *background]) if changes else experiment.base
     if outcome.status not in ("failed", "refused"):
         return
-    half = len(changes) // 2
-    parts = (changes[:half], changes[half:]) if half else ()
-    found = [each for part in parts for each in _culprits(experiment, part, background)]
+    if outcome.failed:
+        experiment.runner.top_up()
+    found: list[list[Change]] = []
+    if half := len(changes) // 2:
+        first = changes[:half]
+        found += _culprits(experiment, first, background)
+        # What passes stays on, so that the halves also meet.
+        kept = first if _run(experiment, [*first, *background]).passed else []
+        found += _culprits(experiment, changes[half:], [*kept, *background])
     if found:
         yield from found
     elif outcome.failed:
@@ -263,12 +270,24 @@ def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: O
         return not (is_first and is_stated) or failed.rejects_input
     if changes[1:] and all("head" in each.name for each in changes if each.is_size):
         return True
+    change, sides = changes[0], [side for side in (error.expected, error.actual) if type(side) is int]
+    if not changes[1:] and _allows_for_unequal(subject, change.name):
+        return True
+    if not changes[1:] and change.old is None and not (error.in_broadcast or max(sides, default=0) > LENGTH):
+        # No width clashes, so the option has only turned a part of the code on.
+        return True
     if changes[1:] or changes[0].old not in (error.expected, error.actual):
         return False
     values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}
     others = (name for name, value in values.items() if type(value) not in (bool, str))
     loose = failed.trial.with_options({name: ANY for name in others if name != changes[0].name})
     return experiment.fails_for_all_sizes(failed._replace(trial=loose))
+
+
+def _allows_for_unequal(subject: Subject, name: str) -> bool:
+    """As in `if width != dim`, where both are options."""
+    tests = re.findall(r"\bif (?:self\.)?(\w+) [=!]= (?:self\.)?(\w+)(?::\n(?!\s*raise)| else)", subject.text)
+    return any(name in pair and {*pair} <= {each.name for each in subject.options} for pair in tests)
 
 
 def _goes_with_another_size(experiment: Experiment, failed: Outcome) -> bool:
