@@ -39,7 +39,7 @@ def verdict(script, path, line):
         frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         # A script may end by differentiating the result, or by asserting its shape.
         last = script.splitlines()[-1]
-        at_end = last.startswith(("assert ", "result.")) and (SCRIPT, script.count("\n")) in frames
+        at_end = last.startswith(("assert ", "result.", "result[")) and (SCRIPT, script.count("\n")) in frames
         is_torch_error = not isinstance(error, (AttributeError, NameError)) and "llipsis" not in str(error)
         if is_torch_error and (at_end or (path, line) in frames):
             return f"raises {error!r:.200}"

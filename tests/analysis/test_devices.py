@@ -41,6 +41,22 @@ def module(forward, init="pass", inputs="x", more=""):
 
 
 MISTAKES = {
+    "helper of a loss, in a file with a dataset": """
+        class Rows(torch.utils.data.Dataset): ...
+        def differences(pmf):
+            '''
+            pmf (Tensor): one row for each sample
+            '''
+            return torch.ones(len(pmf), 1) @ pmf.cumsum(1)[:1]  # W
+        def ranking_loss(pmf):
+            return differences(pmf).mean()
+    """,
+    "function that runs a model on the GPU, and also uses NumPy": """
+        def detect(model, image):
+            batch = torch.from_numpy(np.stack([image])).cuda()
+            maps = model(batch)
+            return [each.data.numpy() for each in maps]  # W
+    """,
     "default mask": module(
         "if mask is None:;     mask = torch.ones(x.shape); return x.float() * mask  # W",
         inputs="x, mask=None",

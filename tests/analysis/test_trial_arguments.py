@@ -5,6 +5,26 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "second result, overwritten when an optional input is given": """
+        class Net(nn.Module):  # W: weight given
+            def __init__(self, dim):
+                super().__init__()
+                self.a = nn.Linear(dim, 4)
+            def forward(self, x, weight=None):
+                gates = self.a(x).softmax(-1)
+                if weight is not None:
+                    gates *= (weight > 0).float()[..., None]
+                return gates.argmax(-1), gates.mean()
+    """,
+    "a width that is given while the input's is another": """
+        class Net(nn.Module):
+            def __init__(self, in_features, out_features=None, embed_dim=None):
+                super().__init__()
+                embed_dim = embed_dim or in_features
+                self.a, self.b = nn.Linear(embed_dim, 8), nn.Linear(8, out_features or in_features)
+            def forward(self, x):
+                return self.b(self.a(x))  # W: in_features=192 and embed_dim=
+    """,
     "a width that the code allows to differ": """
         class Net(nn.Module):
             def __init__(self, dim, emb_dim=None):
@@ -103,7 +123,7 @@ MISTAKES = {
                 self.out = nn.Linear(8, 2)
             def forward(self, x):
                 y = x if self.rnn is None else self.rnn(x)[0]
-                return self.out(y)  # W: both_ways=True and recurrent=True
+                return self.out(y)  # W: recurrent=True and both_ways=True
     """,
     "input that needs a width": """
         class Net(nn.Module):
@@ -249,6 +269,21 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "flag that first uses an input, whose dtype and rank we guessed": """
+        def scores(pred: Tensor, target: Tensor, picked: bool = False):
+            logs = pred.log_softmax(1)
+            return logs.gather(1, target.unsqueeze(1)) if picked else logs
+    """,
+    "another method, under a width that a residual sum rules out": """
+        class Net(nn.Module):
+            def __init__(self, dim=8, dim_out=None):
+                super().__init__()
+                self.dim, self.a = dim, nn.Linear(dim, dim_out or dim)
+            def forward(self, x):
+                return self.a(x) + x
+            def fuse(self):
+                return self.a.weight + torch.zeros(self.dim, self.dim).to(self.a(self.a.weight))
+    """,
     "a length that describes the input": """
         class Net(nn.Module):
             def forward(self, t: Tensor, seq_len: int | None = None):

@@ -6,9 +6,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_ARRAY_MEMBERS = (
+ARRAY_MEMBERS = (
     r"(shape|ndim|dtype|m?T|reshape|transpose|flatten|squeeze|repeat|mean|sum|max|min|std|var|argmax"
-    r"|sin|cos|tanh|relu|square|flip|roll|narrow)\b"
+    r"|sin|cos|tanh|relu|square|flip|roll|narrow|cumsum|cumprod|prod)\b"
 )
 
 
@@ -45,7 +45,7 @@ class Usage(NamedTuple):
     @property
     def has_members(self) -> bool:
         """Other than those of an array."""
-        return self.matches(rf"""@(\.(?!{_ARRAY_MEMBERS})\w|\[["'])|[(\s]\*\*@""")
+        return self.matches(rf"""@(\.(?!{ARRAY_MEMBERS})\w|\[["'])|[(\s]\*\*@""")
 
     @property
     def is_iterated(self) -> bool:

@@ -25,6 +25,7 @@ from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.search import ranks_of
 from shapecheck.checker.trials.subjects import Subject
+from shapecheck.checker.trials.trial import Arguments
 from shapecheck.checker.trials.wording import in_scenario, script_on, worded
 from shapecheck.findings import Finding, Place, Span
 from shapecheck.interpreter.frames import Frame
@@ -160,13 +161,12 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
     verdicts = _verdicts(experiment, _VARIATIONS)
     if isinstance(target, Class) and experiment.base.built:
         known = {verdict.outcome.layer_site for verdict in verdicts} - {None}
-        # Options that break `forward` are reported there.
-        first = experiment.base.trial.options
-        unsound = [each.outcome.trial.options for each in verdicts if each.outcome.trial.options != first]
+        unsound = [each.outcome.trial.options for each in verdicts]
         verdicts += (
             each
             for each in _other_methods(entries, target, experiment)
-            if each.outcome.layer_site not in known and each.outcome.trial.options not in unsound
+            if each.outcome.layer_site not in known
+            and not _breaks_forward(experiment, each.outcome.trial.options, unsound)
         )
     for verdict in verdicts:
         if isinstance(target, Entry):
@@ -176,6 +176,14 @@ def _tried(entries: Entries, target: Class | Entry, runner: Runner, subject: Sub
         is_unlikely = verdict.outcome.code == "tensor-device" and entries.stays_on_cpu(target)
         if occurs and not is_unlikely and not entries.has_only_its_own_calls(target):
             yield worded(runner, experiment.subject, verdict)
+
+
+def _breaks_forward(main: Experiment, options: Arguments, unsound: list[Arguments]) -> bool:
+    """Such options are judged there, and not in another method."""
+    probe = main.search.probe
+    if options == main.base.trial.options:
+        return False
+    return options in unsound or (probe.passed and main.run(probe.trial.with_options(options)).failed)
 
 
 def _holds_for_any_input(experiment: Experiment, warning: Finding) -> bool:

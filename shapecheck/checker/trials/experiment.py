@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from shapecheck import limits
@@ -144,9 +145,19 @@ class Experiment:
         """The same failure with inputs that a script can make."""
         self.runner.top_up()
         outcome = self.run(self.search.filled(failed))
-        others = map(self.run, self.search.dtype_changes(outcome))
+        others = chain(self.search.dtype_changes(outcome), _led_like_the_first(outcome.trial, failed.trial))
         return next(
-            (each for group in ([outcome], others) for each in group if each.fails_like(failed)), None
+            (each for each in chain([outcome], map(self.run, others)) if each.fails_like(failed)), None
+        )
+
+
+def _led_like_the_first(filled: Trial, general: Trial) -> Iterator[Trial]:
+    """An optional input often has a value for each sample or position of the first."""
+    first, *_ = [each.dims or () for each in filled.tensors.values()] or [()]
+    unshaped = [name for name, each in general.tensors.items() if each.dims is None]
+    for rank in range(len(first), 0, -1) if unshaped else ():
+        yield filled.with_inputs(
+            {name: filled.tensors[name]._replace(dims=first[:rank]) for name in unshaped}
         )
 
 

@@ -22,6 +22,8 @@ _HOST_LIBRARIES = re.compile(
 )
 _MEDIA = re.compile(r"librosa|soundfile|cv2|PIL|skimage|scipy")
 _DATA_CODE = re.compile(r"__getitem__|Dataset\b|collate")
+_MODEL_CODE = re.compile(r"def (forward|\w*loss\w*)\(")
+_RUNS_ON_GPU = re.compile(r"(?s)\.(cuda\(|to\([\w.=]*device).*= (self\.)?(model|net)\w*\(")
 _DATA_NAMES = re.compile(
     r"collate|transform(?!er)|augment|load|process|dataset|sampler|^test|setup|read|save", re.I
 )
@@ -149,16 +151,19 @@ class Entries:
         return is_private or all(definition in source.text for source in _project_files(self.top, call))
 
     def _prepares_data(self, entry: Entry) -> bool:
-        if _READS_DEVICE.search(entry.text) or ".cpu()" in entry.text:
+        if _READS_DEVICE.search(entry.text) or ".cpu()" in entry.text or _RUNS_ON_GPU.search(entry.text):
             return False
-        around = entry.class_text or self.top.source.text
+        # A file may hold a model's code beside its dataset's.
+        is_mixed = _MODEL_CODE.search(self.top.source.text)
+        around = entry.class_text or (entry.text if is_mixed else self.top.source.text)
+        callers = "".join(each.class_text for each in self.callers(entry) if not entry.cls)
         # NumPy is only a means in a function from tensors to tensors.
         gives_tensor = re.search(r"-> (torch\.)?Tensor:|return torch\.", entry.text) and not _MEDIA.search(
             self.top.source.text
         )
         is_host_code = _HOST_LIBRARIES.search(entry.text) and not gives_tensor
         is_named = _DATA_NAMES.search(entry.title) or _DATA_MODULES.search(self.top.ctx.finder.module_name)
-        return bool(is_named or is_host_code or _DATA_CODE.search(around))
+        return bool(is_named or is_host_code or _DATA_CODE.search(around + callers))
 
 
 def moves_itself(cls: Class) -> bool:

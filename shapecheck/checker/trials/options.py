@@ -97,7 +97,8 @@ def _culprits(
         found += _culprits(experiment, first, background)
         # What passes stays on, so that the halves also meet.
         kept = first if _run(experiment, [*first, *background]).passed else []
-        found += _culprits(experiment, changes[half:], [*kept, *background])
+        later = _culprits(experiment, changes[half:], [*kept, *background])
+        found += (sorted(each, key=lambda change: change not in kept) for each in later)
     if found:
         yield from found
     elif outcome.failed:
@@ -187,7 +188,7 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     # The option may be the first to use an input, whose dtype we have only guessed.
     if failed.code == "tensor-dtype" and failed.rejects_input:
         retyped = map(experiment.run, experiment.search.dtype_changes(failed))
-        if failed.in_layer or not failed.operands[1:] or any(each.passed for each in retyped):
+        if failed.in_layer or not failed.operands[1:] or any(each.code != failed.code for each in retyped):
             return
     # A number in a call often describes the input, as a length does.
     ones = {each.name: 1 for each in changes if each.of_call and type(each.new) is int and each.old is None}

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from shapecheck.checker.trials.argument_usage import Usage, code_of
+from shapecheck.checker.trials.argument_usage import ARRAY_MEMBERS, Usage, code_of
 from shapecheck.checker.trials.trial import ANY
 from shapecheck.findings import CannotCheck
 from shapecheck.interpreter.values import MISSING
@@ -243,7 +243,11 @@ def is_tensor(parameter: Parameter, text: str) -> bool:
     if parameter.annotation:
         return bool(re.fullmatch(_TENSOR_TYPE, parameter.annotation))
     name = re.escape(parameter.name)
-    by_method = rf"(?<![\w.]){name}(\[[^\n\x22']*?\])?\.({_TENSOR_METHODS})"
+    if re.search(rf"(?m)^\s*(:type |:param )?{name} ?[:({{] ?(torch\.[tT]|T)ensor[)}},]?(\s|:|$)", text):
+        return True
+    # As in `x[0].cumsum(1).clamp(0)` or `(x == 1).float()`.
+    subject = rf"(?<![\w.]){name}(\[[^\n\x22']*?\])?|(?<![\w\])])\({name} [=!<>]=? [\w.-]+\)"
+    by_method = rf"({subject})(\.{ARRAY_MEMBERS}(\([^()]*\))?)*\.({_TENSOR_METHODS})"
     given = rf"(\b(torch|F|th)\.(?!({_FACTORIES})\()[\w.]+|\brearrange)\([(\[]?{name} ?[,)\]]"
     second = rf"\b(torch|F|th)\.({_TAKE_TWO})\([\w.]+, {name} ?[,)]"
     return bool(re.search(f"{by_method}|{given}|{second}", code_of(text)))

@@ -254,8 +254,9 @@ class Runner:
                 (name, subscripts.get(f, first, value.position)) for name, value in carried.items()
             )
         result = calls.call(f, callee, (), _packed(trial, arguments))
-        if trial.backward and type(result) is Tensor:
-            total = calls.call(f, attributes.get(f, result, "sum"), (), {})
+        output = result if trial.output is None else subscripts.get(f, result, trial.output)
+        if trial.backward and type(output) is Tensor:
+            total = calls.call(f, attributes.get(f, output, "sum"), (), {})
             calls.call(f, attributes.get(f, total, "backward"), (), {})
         return result
 

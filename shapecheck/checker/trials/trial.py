@@ -62,6 +62,7 @@ class Trial(NamedTuple):
     records: the class of each such argument, or "" for a plain namespace.
     dtype: what the module and its floating inputs are converted to.
     backward: whether the inputs require grad, and a backward pass follows.
+    output: the item of the result that is differentiated, if it has several.
     any_state: whether the module's other methods may have changed it before the call.
     expectation: what the script asserts of the `result`.
     """
@@ -76,6 +77,7 @@ class Trial(NamedTuple):
     autocast: DType | None = None
     training: bool = True
     backward: bool = False
+    output: int | None = None
     any_state: bool = False
     is_module: bool = True
     expectation: str = ""
@@ -146,7 +148,8 @@ class Trial(NamedTuple):
             lines.append(f"with torch.autocast({self.device!r}, torch.{self.autocast}):")
         lines += ["    " * bool(self.autocast) + call for call in calls]
         lines += [f"assert {self.expectation}"] * bool(self.expectation)
-        return "\n".join([*lines, *["result.sum().backward()"] * self.backward, ""])
+        output = "result" if self.output is None else f"result[{self.output}]"
+        return "\n".join([*lines, *[f"{output}.sum().backward()"] * self.backward, ""])
 
     def dtype_of(self, tensor: Input) -> DType | None:
         return self.dtype if self.dtype and tensor.dtype is FLOAT32 else tensor.dtype

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from shapecheck import limits
 from shapecheck.algebra.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATING
@@ -15,7 +16,7 @@ from shapecheck.checker.trials.experiment import Experiment, Verdict, with_batch
 from shapecheck.checker.trials.outcome import Outcome, is_in_shared_layer, mixes_devices, needs_cpu
 from shapecheck.checker.trials.search import BATCH, LENGTH
 from shapecheck.checker.trials.trial import Carried, Input, Trial
-from shapecheck.interpreter.values import Unknown
+from shapecheck.interpreter.values import Unknown, Value
 from shapecheck.tensors.values import INFO, Tensor
 
 _CACHE = r"\w*(cache|past|mems?|state|hidden)\w*"
@@ -281,19 +282,28 @@ def _fails_on_dtype(experiment: Experiment, failed: Outcome) -> bool:
 
 
 def backward(experiment: Experiment) -> Iterator[Verdict]:
-    """An in-place op may overwrite what the backward pass needs, also in a branch that a flag turns on."""
+    """An in-place op may overwrite what the backward pass needs, also in a branch that is off by default."""
     base, subject = experiment.base, experiment.subject
-    result = base.result.array if type(base.result) is Unknown else base.result
-    is_floating = type(result) is Tensor and not result.cells[INFO].dtype.outside(FLOATING)
-    if not (is_floating and re.search(_CHANGES_IN_PLACE, subject.body) and intent.is_differentiated(subject)):
+    if not (re.search(_CHANGES_IN_PLACE, subject.body) and intent.is_differentiated(subject)):
         return
-    (flags, *_), _, _ = changes_of(subject, base.trial)
+    items = enumerate(base.result) if type(base.result) is tuple else [(None, base.result)]
+    outputs = [place for place, each in items if _is_floating(each)][: limits.CHOICES_TRIED]
+    (flags, *_), _, given = changes_of(subject, base.trial)
     branch = r"(?m)^( +)(el)?if .*\b{}\b.*:\n(\1 .*\n|\n)*?\1 .* [-+*/]= "
-    own = [each for each in flags if re.search(branch.format(each.name), subject.body)]
-    for changes in ([], *([each] for each in own[: limits.CHOICES_TRIED])):
-        failed = experiment.run(applied(changes, base.trial)._replace(backward=True))
+    own = [each for each in (*flags, *given) if re.search(branch.format(each.name), subject.body)]
+    for changes, output in product([[], *([each] for each in own[: limits.CHOICES_TRIED])], outputs):
+        failed = experiment.run(applied(changes, base.trial)._replace(backward=True, output=output))
         is_overwritten = failed.finding and "changed in place" in failed.finding.message
-        if is_overwritten and experiment.fails_regardless(failed):
+        if (
+            is_overwritten
+            and experiment.fails_regardless(failed)
+            and (outcome := experiment.concrete(failed))
+        ):
             setting = "".join(f", with {each}" for each in changes)
-            yield Verdict(failed, f"the result of {experiment.name} is differentiated{setting}")
+            yield Verdict(outcome, f"the result of {experiment.name} is differentiated{setting}")
             return
+
+
+def _is_floating(value: Value) -> bool:
+    tensor = value.array if type(value) is Unknown else value
+    return type(tensor) is Tensor and not tensor.cells[INFO].dtype.outside(FLOATING)
