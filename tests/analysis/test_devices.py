@@ -128,6 +128,12 @@ def test_a_tensor_that_is_left_on_the_cpu_is_found(check, text):
 
 
 CORRECT = {
+    "list that becomes a tensor under the same name": """
+        def schedule(sigmas: list[float], device):
+            sigmas = np.array(sigmas)
+            sigmas = torch.from_numpy(sigmas).to(device)
+            return torch.cat([sigmas, torch.zeros(1, device=sigmas.device)])
+    """,
     "moved if asked": module(
         "w = torch.ones(3); if self.options.fast:;     w = w.cuda(); return x.float() * w"
     ),

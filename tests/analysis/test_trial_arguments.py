@@ -269,6 +269,13 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "boxes whose width we cannot guess, in code that wants more arguments": """
+        class Net(nn.Module):
+            def forward(self, boxes, text=None):
+                n, count = boxes.shape[:2]
+                waves = (boxes.unsqueeze(-1) * torch.ones(8).to(boxes)).permute(0, 1, 3, 2)
+                return torch.cat([waves.reshape(n, count, 32), text.float()], -1)
+    """,
     "flag that first uses an input, whose dtype and rank we guessed": """
         def scores(pred: Tensor, target: Tensor, picked: bool = False):
             logs = pred.log_softmax(1)

@@ -190,13 +190,12 @@ def _holds_for_any_input(experiment: Experiment, warning: Finding) -> bool:
     base, search = experiment.base, experiment.search
     # A size of ours may equal one that the code writes out.
     resized = experiment.run(search.filled(search.probe, ranks_of(base.trial), scale=1))
-    if resized.passed and _key(warning) not in map(_key, resized.warnings):
-        return False
+    warns_again = _key(warning) in map(_key, resized.warnings)
     if search.is_sure_of_ranks(base.trial):
-        return True
+        return warns_again or not resized.passed
     passing = (each for each in experiment.with_other_ranks(base.trial.tensors) if each.passed)
     warn_too = (_key(warning) in map(_key, each.warnings) for each in passing)
-    return warning.code in _OF_ITS_OWN_DIMS and all(warn_too)
+    return warns_again and warning.code in _OF_ITS_OWN_DIMS and all(warn_too)
 
 
 def _verdicts(experiment: Experiment, tried: Sequence[Variation]) -> list[Verdict]:

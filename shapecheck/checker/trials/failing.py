@@ -97,7 +97,7 @@ def _needs_a_dim_of_one(experiment: Experiment) -> bool:
     )
     return all(
         other.status == "refused"
-        or other.python_errors
+        or other.python_errors > search.probe.python_errors
         or (other.failed and experiment.fails_for_all_sizes(other, least=2))
         for other in others
     )
@@ -115,7 +115,10 @@ def _fails_for_any_sizes(experiment: Experiment) -> bool:
     )
     alike = []
     for outcome in map(experiment.run, trials):
-        if outcome.status not in ("failed", "refused") and not outcome.python_errors:
+        if (
+            outcome.status not in ("failed", "refused")
+            and outcome.python_errors <= search.probe.python_errors
+        ):
             return False
         alike += [outcome] * outcome.fails_like(base)
     return bool(alike) and experiment.fails_regardless(alike[0]) and not _is_our_guess(experiment, base)

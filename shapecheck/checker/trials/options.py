@@ -188,7 +188,8 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     # The option may be the first to use an input, whose dtype we have only guessed.
     if failed.code == "tensor-dtype" and failed.rejects_input:
         retyped = map(experiment.run, experiment.search.dtype_changes(failed))
-        if failed.in_layer or not failed.operands[1:] or any(each.code != failed.code for each in retyped):
+        fits = (each.passed or (each.code != failed.code and each.ops == failed.ops) for each in retyped)
+        if failed.in_layer or not failed.operands[1:] or any(fits):
             return
     # A number in a call often describes the input, as a length does.
     ones = {each.name: 1 for each in changes if each.of_call and type(each.new) is int and each.old is None}

@@ -71,7 +71,7 @@ class Search:
                 outcomes.append(outcome)
                 if len(outcome.ops) > progress:
                     frontier.append((len(outcome.ops), self._next_trials(outcome)))
-                elif len(outcome.ops) == progress and is_new_rank:
+                elif is_new_rank and (len(outcome.ops) == progress or outcome.rejects_input):
                     frontier.append((progress, islice(self._resized(outcome), 1)))
         return max(outcomes, key=lambda outcome: len(outcome.ops))
 

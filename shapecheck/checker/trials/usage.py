@@ -58,7 +58,13 @@ def holds_no_tensor(annotation: str) -> bool:
 
 
 def reads_device(text: str, name: str) -> bool:
-    return f"{name}.device" in text and bool(re.search(rf"(?<![\w.]){re.escape(name)}\.device\b", text))
+    """A name that also holds an array may have a device only later."""
+    if f"{name}.device" not in text:
+        return False
+    word = rf"(?<![\w.]){re.escape(name)}"
+    return bool(re.search(rf"{word}\.device\b", text)) and not re.search(
+        rf"{word} = .*from_numpy\({word}\b", text
+    )
 
 
 def is_moved(text: str, name: str) -> bool:
