@@ -5,6 +5,13 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "input whose width only a reshape gives": """
+        class Net(nn.Module):
+            def forward(self, boxes):
+                n, count, _ = boxes.shape
+                waves = torch.stack([boxes.sin(), boxes.cos()], -1).reshape(n, count, 8)
+                return waves.squeeze()[:, :, 0]  # W: batch of one
+    """,
     "second result, overwritten when an optional input is given": """
         class Net(nn.Module):  # W: weight given
             def __init__(self, dim):
@@ -269,12 +276,15 @@ MISTAKES = {
 }
 
 CORRECT = {
-    "boxes whose width we cannot guess, in code that wants more arguments": """
+    "width that we cannot guess, before an attribute that the caller sets": """
         class Net(nn.Module):
-            def forward(self, boxes, text=None):
+            def __init__(self):
+                super().__init__()
+                self.scale = None
+            def forward(self, boxes):
                 n, count = boxes.shape[:2]
-                waves = (boxes.unsqueeze(-1) * torch.ones(8).to(boxes)).permute(0, 1, 3, 2)
-                return torch.cat([waves.reshape(n, count, 32), text.float()], -1)
+                sides = torch.stack([boxes[..., 2:]] * 2, -1).permute(0, 1, 3, 2).reshape(n, count, 4)
+                return sides * self.scale.exp()
     """,
     "flag that first uses an input, whose dtype and rank we guessed": """
         def scores(pred: Tensor, target: Tensor, picked: bool = False):

@@ -71,12 +71,15 @@ class Outcome(NamedTuple):
         return is_torch_layer or any((tensor.base or tensor).parameter for tensor in self.operands)
 
     @property
-    def in_reshape(self) -> bool:
-        """Whether it reshapes what one of its layers gave to another number of elements."""
+    def is_of_reshape(self) -> bool:
+        """Whether it reshapes a tensor to another number of elements."""
         message = self.finding.message if self.finding and self.code == "tensor-shape" else ""
-        return message.startswith(("view", "reshape")) and any(
-            each.parameter for each in ancestors(self.operands)
-        )
+        return message.startswith(("view", "reshape"))
+
+    @property
+    def in_reshape(self) -> bool:
+        """The same, for what one of its layers gave."""
+        return self.is_of_reshape and any(each.parameter for each in ancestors(self.operands))
 
     @property
     def views_what_it_transposed(self) -> bool:

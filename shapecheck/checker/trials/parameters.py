@@ -228,7 +228,7 @@ def documented_ranks(name: str, text: str) -> set[int]:
 
 def _shapes_in(text: str) -> list[list[int | str]]:
     groups = (
-        re.findall(r"[\w*/]+", group)
+        re.findall(r"[\w*/]+", re.sub(r"(?<=\w) ([*/]) (?=\w)", r"\1", group))
         for group in re.findall(r"""(?<![\w\]])[(\[]([\w*/" ]+(?:,[\w*/" ]+)+)[)\]]""", text)
     )
     return [

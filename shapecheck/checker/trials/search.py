@@ -251,7 +251,7 @@ def _scaled(failed: Outcome, name: str, old: int, wanted: int, got: int) -> list
     scaled = old * (wanted / got) ** (1 / times)
     sizes = [round(scaled)] if abs(scaled - round(scaled)) < 1e-6 else []
     sizes += [old + wanted - got] if times == 1 and len(failed.trial.tensors) > 1 else []
-    return [size for size in sizes if size > 1] if failed.in_layer else []
+    return [size for size in sizes if size > 1] if failed.in_layer or failed.is_of_reshape else []
 
 
 def _as_labels(failed: Outcome) -> Iterator[Trial]:
