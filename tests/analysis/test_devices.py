@@ -128,6 +128,11 @@ def test_a_tensor_that_is_left_on_the_cpu_is_found(check, text):
 
 
 CORRECT = {
+    "number that is computed from a width, under a tensor's name": module(
+        "return x",
+        more="def table(self, embedding_dim):\n    emb = 4.6 / (embedding_dim // 2 - 1)\n"
+        "    emb = torch.exp(torch.arange(embedding_dim // 2).float() * -emb)\n    return emb.unsqueeze(0)\n",
+    ),
     "list that becomes a tensor under the same name": """
         def schedule(sigmas: list[float], device):
             sigmas = np.array(sigmas)

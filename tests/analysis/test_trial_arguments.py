@@ -276,6 +276,35 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "width that a list of widths repeats": """
+        class Net(nn.Module):
+            def __init__(self, in_channels=3, stem=(3, 32)):
+                super().__init__()
+                self.in_channels, self.a = in_channels, nn.Conv2d(stem[0], stem[1], 3)
+            def forward(self, x):
+                return self.a(x)
+    """,
+    "mask of blocks, with five dims": """
+        class Net(nn.Module):
+            def forward(self, x, mask=None):
+                scores = x.new_zeros(x.size(0), 2, 4, 3, 9)
+                if mask is not None:
+                    mask = torch.where(mask > 0, 0.0, -1e10)
+                    scores = scores + mask.transpose(1, 2)
+                return scores
+    """,
+    "attention whose packed weight is never read": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.a = nn.Linear(8, 8)
+            def forward(self, x):
+                w = self.a.weight
+                return F.multi_head_attention_forward(
+                    x, x, x, 8, 2, torch.empty([0]), None, None, None, False, 0.0, w, None,
+                    use_separate_proj_weight=True, q_proj_weight=w, k_proj_weight=w, v_proj_weight=w,
+                )
+    """,
     "width that we cannot guess, before an attribute that the caller sets": """
         class Net(nn.Module):
             def __init__(self):
@@ -416,3 +445,24 @@ def test_a_config_is_an_instance_of_the_class_that_its_annotation_names(check): 
                 return self.b(self.a(x))  # W: config.hidden_size=96
     """
     assert "config=NetConfig(hidden_size=96)" in check(text, net_settings=settings)[0].repro
+
+
+def test_a_field_that_its_config_validates_is_not_varied(check):  # noqa: F811
+    settings = """
+        class NetConfig:
+            def __init__(self, hidden_size=32, inner_size=32):
+                self.hidden_size, self.inner_size = hidden_size, inner_size
+            def validate(self):
+                if self.hidden_size != self.inner_size:
+                    raise ValueError("they must be equal")
+    """
+    text = """
+        from net_settings import NetConfig
+        class Net(nn.Module):
+            def __init__(self, config: NetConfig):
+                super().__init__()
+                self.a, self.b = nn.Linear(4, config.inner_size), nn.Linear(config.hidden_size, 2)
+            def forward(self, x):
+                return self.b(self.a(x))
+    """
+    assert not check(text, net_settings=settings)

@@ -231,7 +231,11 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
         fails_always = experiment.fails_regardless(
             failed, failed.trial.with_options(dict.fromkeys(sizes, ANY) | kept)
         )
-    if fails_always and not has_size and _goes_with_another_size(experiment, failed):
+    if fails_always and (
+        _goes_with_a_list(experiment, change, failed)
+        if has_size
+        else _goes_with_another_size(experiment, failed)
+    ):
         return
     if fails_always and (outcome := experiment.concrete(failed)):
         yield Verdict(
@@ -290,6 +294,18 @@ def _allows_for_unequal(subject: Subject, name: str) -> bool:
     """As in `if width != dim`, where both are options."""
     tests = re.findall(r"\bif (?:self\.)?(\w+) [=!]= (?:self\.)?(\w+)(?::\n(?!\s*raise)| else)", subject.text)
     return any(name in pair and {*pair} <= {each.name for each in subject.options} for pair in tests)
+
+
+def _goes_with_a_list(experiment: Experiment, change: Change, failed: Outcome) -> bool:
+    """Whether another option lists the size too, or has an item for each layer, and so changes with it."""
+    subject, is_depth = experiment.subject, parameters.is_depth(change.name)
+    values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}
+    matched = {
+        name: ANY
+        for name, value in values.items()
+        if isinstance(value, (list, tuple)) and change.old in ([len(value)] if is_depth else value)
+    }
+    return not experiment.run(failed.trial.with_options(matched)).fails_like(failed)
 
 
 def _goes_with_another_size(experiment: Experiment, failed: Outcome) -> bool:

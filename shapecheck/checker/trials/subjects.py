@@ -151,7 +151,15 @@ def with_record(subject: Subject, option: Parameter, name: str, cls: Class) -> S
     listed = _options(cls) if has_constructor else declared.values()
     # A negative size is there to be replaced.
     unset = [each for each in listed if each.is_required or (each.default == -1 and "int" in each.annotation)]
-    read = (each for each in listed if each in unset or re.search(rf"\.{each.name}\b", subject.text))
+    # A validator that we do not run may refuse other values.
+    text = text_of(cls.module.source, cls.node) if cls.node else ""
+    validated = " ".join(re.findall(r"def validate\w*\(.*((?:\n(?: {8}.*)?)*)", text))
+    read = (
+        each
+        for each in listed
+        if each in unset
+        or (re.search(rf"\.{each.name}\b", subject.text) and not re.search(rf"\.{each.name}\b", validated))
+    )
     fields = [each._replace(name=f"{option.name}.{each.name}") for each in read]
     values = {f"{option.name}.{each.name}": parameters.guess(each, subject.text) for each in unset}
     others = {key: value for key, value in subject.first.options.items() if key != option.name}

@@ -22,7 +22,8 @@ _STARTS_AS_TENSOR = re.compile(
 )
 _PLACED = re.compile(r"device|cuda|Parameter\(|register_|\.type(_as)?\(|\.to\((?!torch\.|dtype)|\*\*\w+\)")
 OFTEN_ON_CPU = re.compile(
-    r"(?i)(.*(lens?|lengths?|sizes?|shapes?|idx|index|indices|cpu|host|loader|dataset)|(.*[\W_])?(ids?|np|iter\w*))\W*"
+    r"(?i)(.*(lens?|lengths?|sizes?|shapes?|idx|index|indices|cpu|host|loader|dataset)"
+    r"|(.*[\W_])?(ids?|dims?|np|iter\w*))\W*"
 )
 _PASSED_ON = re.compile(r"\.detach\(\)|\.data\b|\.float\(\)")
 _UNMOVED_NUMPY = re.compile(r"(?<!cpu\(\))\.numpy\(\)")

@@ -40,7 +40,7 @@ _UNCAST_OPS = frozenset(
     )
 )
 # A mask starts with the batch, or it is one for every sample.
-_MASKS = ((BATCH, None), (BATCH, None, None), (BATCH, None, None, None), (LENGTH, None), (LENGTH,))
+_MASKS = (*((BATCH, *[None] * rank) for rank in range(1, 5)), (LENGTH, None), (LENGTH,))
 
 
 def on_a_gpu(experiment: Experiment, trial: Trial | None = None, scenario: str = "") -> Iterator[Verdict]:
@@ -263,7 +263,7 @@ def autocast(experiment: Experiment) -> Iterator[Verdict]:
             halves = {
                 name: each._replace(dtype=FLOAT16)
                 for name, each in base.trial.tensors.items()
-                if each.dtype is FLOAT32
+                if each.dtype is FLOAT32 and not re.search("image|img|pixel", name)
             }
             failed = experiment.run(base.trial.with_inputs(halves)._replace(autocast=FLOAT16))
         mixes = {FLOAT32, failed.trial.autocast} <= {info.dtype for info in failed.infos}

@@ -15,7 +15,7 @@ from shapecheck.algebra.sizes import Size, fresh
 from shapecheck.rules.core.arguments import Flag, Opaque, Scalar, Tensor
 from shapecheck.rules.core.dispatch import tensors_in
 from shapecheck.rules.core.registry import op
-from shapecheck.rules.lib.checks import require_dtype, same_dtype
+from shapecheck.rules.lib.checks import common_device, require_dtype, same_dtype
 from shapecheck.rules.lib.shapes import linear, require_min_rank, require_rank
 from shapecheck.rules.lib.windows import maybe_batched, require_arithmetic, weighted_dtype
 
@@ -75,7 +75,7 @@ def _with_heads(queries: Shape, others: Shape, what: str, grouped: bool | None) 
         raise ShapeError(message, ours, theirs, hint=hint) from None
 
 
-@op("nn.functional.multi_head_attention_forward")
+@op("nn.functional.multi_head_attention_forward", devices="any")
 def multi_head_attention_forward(
     query: Tensor,
     key: Tensor,
@@ -103,6 +103,11 @@ def multi_head_attention_forward(
     average_attn_weights: Flag = True,
     is_causal: Flag = False,
 ) -> tuple[Tensor, object]:
+    # The weights of the other kind are never read.
+    by_kind = {True: [q_proj_weight, k_proj_weight, v_proj_weight], False: [in_proj_weight], None: []}
+    projections = tensors_in(by_kind[use_separate_proj_weight])
+    others = [in_proj_bias, bias_k, bias_v, out_proj_weight, out_proj_bias, key_padding_mask, attn_mask]
+    device = common_device(tensors_in([query, key, value, *projections, *others, static_k, static_v]))
     q, k, v = _sequences(query.shape, key.shape, value.shape)
     message = "takes queries of width {0}, but got {1}"
     width = unify(embed_dim_to_check, q[-1], message, raises=AssertionError)
@@ -126,18 +131,16 @@ def multi_head_attention_forward(
         if isinstance(bias, Tensor) and bias.shape.rank is not None:
             unify(width, bias.shape.numel, "has a width of {0}, but a key or value bias of {1}")
     dtype = weighted_dtype(query, out_proj_weight) & same_dtype(query, key, value)
-    if use_separate_proj_weight is not None:
-        separate = (q_proj_weight, k_proj_weight, v_proj_weight)
-        for weight in filter(None, separate if use_separate_proj_weight else (in_proj_weight,)):
-            weighted_dtype(query, weight)
+    for weight in projections:
+        weighted_dtype(query, weight)
     projected = linear(out_proj_weight.shape, None, q)
     if out_proj_bias is not None:
         weighted_dtype(query, out_proj_bias)
         broadcast_to(
             out_proj_bias.shape, Shape([fresh(), projected[-1]]), "cannot add a bias {0} to its output"
         )
-    output = Tensor(projected, require_arithmetic(query, FLOATING, dtype))
-    weights = Tensor(Shape.unknown(), output.dtype)
+    output = Tensor(projected, require_arithmetic(query, FLOATING, dtype), device)
+    weights = Tensor(Shape.unknown(), output.dtype, device)
     wanted = Opaque() if need_weights is None else weights if need_weights else None
     scoring = [query, key, in_proj_weight, in_proj_bias, q_proj_weight, k_proj_weight, bias_k, static_k]
     if all(tensor.grad is False for tensor in tensors_in([*scoring, key_padding_mask, attn_mask])):
