@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 
 from shapecheck import limits
@@ -190,7 +191,7 @@ def _visit_function(f: Frame, node: Definition, cls: Class | None, receiver: Val
     if f.ctx.observer and not f.ctx.observer.visits(node):
         return
     decorators = [syntax.dotted_name(decorator).rpartition(".")[2] for decorator in node.decorator_list]
-    if any(name in _EXPECTED_TO_FAIL for name in decorators):
+    if any(name in _EXPECTED_TO_FAIL for name in decorators) or node.name in f.source.derive(_raising, None):
         return
     function = Function(node, f.scope)
     function.owner = cls
@@ -201,6 +202,11 @@ def _visit_function(f: Frame, node: Definition, cls: Class | None, receiver: Val
     if unknown_context.is_worth_visiting(f, node):
         _isolated(f, node, lambda: _run(f, function, receiver))
     _visit_nested(f, node)
+
+
+def _raising(source: Source, _: object) -> list[str]:
+    """The functions that a test expects to raise, as in `assertRaises(ValueError, function)`."""
+    return re.findall(r"aises\([\w.]+, (?:\w+\.)*(\w+)[,)]", source.text)
 
 
 def _visit_nested(f: Frame, node: Definition) -> None:

@@ -44,8 +44,8 @@ from shapecheck.tensors import (
 from shapecheck.tensors.annotations import fields, parsing, signatures
 from shapecheck.tensors.axes import comments, labels
 from shapecheck.tensors.lowering import Lowering
-from shapecheck.tensors.state import TensorState, modes_of, set_modes, under_modes
-from shapecheck.tensors.values import INFO, MODES, Tensor, numeric_view
+from shapecheck.tensors.state import TensorState, modes_of, set_modes, state_of, under_modes
+from shapecheck.tensors.values import INFO, MODES, TENSOR, Tensor, numeric_view
 
 _Result = TypeVar("_Result")
 
@@ -166,6 +166,8 @@ class TensorDomain(Domain):
     def class_created(self, f: Frame, cls: Class) -> None:
         if cls.module.name == layers.BASE_MODULE and cls.name == "Module":
             cls.hooks = ModuleHooks()
+        if TENSOR in cls.mro and not cls.module.source.internal:
+            state_of(f).overridden.update(cls.cells)
         elif not (cls.complete or cls.hooks) and attributes.defines(cls, "forward"):
             # Such as a LightningModule, where Lightning is not installed.
             base = externals.resolve(f, "torch.nn.Module")

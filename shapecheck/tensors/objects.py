@@ -134,6 +134,9 @@ def attribute(f: Frame, tensor: Tensor, name: str, *, own_class: bool = True) ->
     if name in _NATIVE_METHODS:
         return Method(natives.find(f"torch.Tensor.{name}"), tensor)
     op = _op_of(tensor, name)
+    if own_class and tensor.cells[INFO].shape.run and name in state_of(f).overridden:
+        # A tensor that we did not see made may be of that subclass.
+        return Unknown(None, (tensor,), name)
     if op is None:
         return Choice(
             Test(), Unknown(None, (tensor,), name, (f"nothing is known of .{name}", f.site)), MISSING
@@ -295,7 +298,7 @@ def call_unknown(f: Frame, callee: Unknown, args: Items, kwargs: dict[Any, Value
     owner, name = callee.parents[0] if len(callee.parents) == 1 else None, callee.name
     if type(owner) is Tensor and name.endswith("_") and not name.endswith("__"):
         ops.update(f, owner, TensorInfo.unknown().but(kind=owner.cells[INFO].kind))
-    if type(owner) is not Unknown or owner.members.get(name) is not callee:
+    if type(owner) is not Unknown or owner.members.get(name) is not callee or name in state_of(f).overridden:
         return calls.opaque(f, callee, args, kwargs)
     if owner.kind is str:
         return Unknown(parents=(owner, *args))

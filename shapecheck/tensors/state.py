@@ -51,6 +51,8 @@ class TensorState:
         self.array_sizes: set[object] = set()
         # For each command-line option, its flag and default.
         self.option_defaults: dict[str, tuple[object, object]] = {}
+        # The members that the program's subclasses of `Tensor` define.
+        self.overridden: set[str] = set()
         # Set while an op runs on an unknown value that may not be a tensor.
         self.supposing_tensor = False
         # For `checks/`: the op that took each number out of the graph, and what each run has optimized.

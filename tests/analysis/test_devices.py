@@ -236,3 +236,20 @@ def test_a_helper_that_nothing_calls_does_not_count_in_an_application(check):
 def test_a_module_of_an_application_counts_if_that_knows_of_a_gpu(check, script, mark):
     text = module(f"return x.float() + torch.ones(3){mark}")
     check(text, "README.md", train=f"from parts.checked import Net\n{script}\n")
+
+
+def test_a_test_is_not_tried_on_a_gpu(tmp_path):
+    path = tmp_path / "test_net.py"
+    path.write_text(
+        textwrap.dedent("""
+            import torch
+            class TestNet:
+                def setUp(self):
+                    self.model = build(device="cpu")
+                def test_forward(self):
+                    self.model(torch.randn(2, 3))
+                def test_sample(self):
+                    self.model.cuda()
+        """)
+    )
+    assert not Project(Settings(str(tmp_path)).import_path()).check(str(path)).findings

@@ -114,6 +114,10 @@ def test_a_handled_failure_is_no_finding():
             def test(self):
                 with self.assertRaises(RuntimeError):
                     torch.ones(2) + torch.ones(3)
+            def test_by_name(self):
+                self.assertRaises(RuntimeError, clash)
+        def clash():
+            torch.ones(2) + torch.ones(3)
         try:
             a + b
         except Exception:

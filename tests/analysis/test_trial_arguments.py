@@ -276,6 +276,15 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "method that a subclass of Tensor overrides": """
+        class Ring(Tensor):
+            def permute(self, shifts=1):
+                return self.roll(shifts, -1)
+        def turn(data):
+            return torch.as_tensor(data).as_subclass(Ring).permute(1)
+        def turn_first(rings):
+            return (rings[0] + torch.zeros(3)).permute(1) if isinstance(rings, Ring) else None
+    """,
     "width that a list of widths repeats": """
         class Net(nn.Module):
             def __init__(self, in_channels=3, stem=(3, 32)):

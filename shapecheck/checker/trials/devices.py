@@ -111,7 +111,11 @@ class DeviceTrials:
         return [name for name, others in attributes.items() if others <= {entry.node}]
 
     def _may_meet_gpu(self, entry: Entry) -> bool:
-        return self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
+        # A test is run as it is written.
+        is_test = entry.node.name.startswith("test_") and "test" in self.top.ctx.finder.module_name
+        return not is_test and (
+            self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
+        )
 
     def _confirmed(self, entry: Entry, device: Device) -> list[tuple[PendingFinding, bool]]:
         """Each with whether it takes the arguments to be on that device, or only what `device` names."""

@@ -25,7 +25,7 @@ from shapecheck.checker.trials.intent import Entries, Entry
 from shapecheck.checker.trials.running import Runner
 from shapecheck.checker.trials.search import ranks_of
 from shapecheck.checker.trials.subjects import Subject
-from shapecheck.checker.trials.trial import Arguments
+from shapecheck.checker.trials.trial import Arguments, Input
 from shapecheck.checker.trials.wording import in_scenario, script_on, worded
 from shapecheck.findings import Finding, Place, Span
 from shapecheck.interpreter.frames import Frame
@@ -190,6 +190,10 @@ def _holds_for_any_input(experiment: Experiment, warning: Finding) -> bool:
     base, search = experiment.base, experiment.search
     # A size of ours may equal one that the code writes out.
     resized = experiment.run(search.filled(search.probe, ranks_of(base.trial), scale=1))
+    if warning.code == "tensor-reshape" and len(base.trial.tensors) > 1:
+        # Two inputs may be meant to share a size that we made different.
+        free = {name: Input((None,) * rank) for name, rank in ranks_of(base.trial).items()}
+        resized = experiment.run(base.trial.with_inputs(free))
     warns_again = _key(warning) in map(_key, resized.warnings)
     if search.is_sure_of_ranks(base.trial):
         return warns_again or not resized.passed

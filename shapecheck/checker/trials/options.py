@@ -11,7 +11,7 @@ from shapecheck.checker.trials import parameters
 from shapecheck.checker.trials.changes import RGB, Change, applied, changes_of
 from shapecheck.checker.trials.experiment import Experiment, Verdict
 from shapecheck.checker.trials.outcome import Outcome
-from shapecheck.checker.trials.search import BATCH, LENGTH, Search
+from shapecheck.checker.trials.search import BATCH, LENGTH, Search, ranks_of
 from shapecheck.checker.trials.subjects import Subject
 from shapecheck.checker.trials.trial import ANY, Input, Trial
 from shapecheck.checker.trials.variations import on_a_gpu
@@ -338,6 +338,9 @@ def _takes_other_ranks(experiment: Experiment, failed: Outcome) -> bool:
     if len({failed.trial.tensors[name].dims for name in unsure}) > 1 and not search.probe.fails_like(failed):
         return True
     other = search.best()
+    if other.rejects_input and ranks_of(other.trial) != ranks_of(failed.trial):
+        # We may only have missed the sizes that go with those ranks.
+        return True
     return not (other.fails_like(failed) or _has_lost_its_width(experiment, other))
 
 
