@@ -276,6 +276,27 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "input that must be one matrix": """
+        def kernel(matrix):
+            _, values, vectors = torch.svd(matrix)
+            return vectors.t()[values < 1e-9]
+    """,
+    "layer that is sized for an optional input": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.a, self.b = nn.Conv2d(4, 8, 1), nn.Conv2d(16, 8, 1)
+            def forward(self, x, skip=None):
+                x = self.a(x)
+                if skip is not None:
+                    x = torch.cat([x, skip], 1)
+                return self.b(x)
+    """,
+    "input that must be a scalar": """
+        from einops import repeat
+        def per_sample(time: Tensor):
+            return repeat(time.exp() + 1, " -> b", b=4)
+    """,
     "method that a subclass of Tensor overrides": """
         class Ring(Tensor):
             def permute(self, shifts=1):

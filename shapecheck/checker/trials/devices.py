@@ -92,7 +92,9 @@ class DeviceTrials:
             chosen += [caller for caller in entries.callers(entry) if caller not in chosen]
         suits = self._may_meet_gpu if device is CUDA else entries.may_be_on_cpu
         wanted = (
-            each for each in reversed(chosen) if suits(each) and (not observer or observer.visits(each.node))
+            each
+            for each in reversed(chosen)
+            if suits(each) and not entries.is_test(each) and (not observer or observer.visits(each.node))
         )
         return sorted(wanted, key=lambda entry: entry.node.name != "forward")
 
@@ -111,11 +113,7 @@ class DeviceTrials:
         return [name for name, others in attributes.items() if others <= {entry.node}]
 
     def _may_meet_gpu(self, entry: Entry) -> bool:
-        # A test is run as it is written.
-        is_test = entry.node.name.startswith("test_") and "test" in self.top.ctx.finder.module_name
-        return not is_test and (
-            self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
-        )
+        return self.entries.may_be_on_gpu(entry) or (not entry.in_module and entry.names_device)
 
     def _confirmed(self, entry: Entry, device: Device) -> list[tuple[PendingFinding, bool]]:
         """Each with whether it takes the arguments to be on that device, or only what `device` names."""

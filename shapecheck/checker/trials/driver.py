@@ -105,7 +105,8 @@ def _by_made_up_calls(entries: Entries) -> Iterator[Finding]:
     targets += [
         entry
         for entry in entries.all
-        if not entry.cls and (_takes_tensors(entry) or subjects.is_factory(entry.text))
+        if not (entry.cls or entries.is_test(entry))
+        and (_takes_tensors(entry) or subjects.is_factory(entry.text))
     ]
     targets = [target for target in targets if target.node and (not observer or observer.visits(target.node))]
     steps = limits.FILE_TRIAL_STEPS + limits.TRIAL_STEPS_PER_LINE * len(top.source.lines)

@@ -109,6 +109,9 @@ def _fails_for_any_sizes(experiment: Experiment) -> bool:
     ranks = {name: search.ranks(name, search.probe) for name in base.inputs_behind(base.operands)}
     if base.code != "tensor-shape" or base.rejects_input or sum(len(each) > 1 for each in ranks.values()) > 1:
         return False
+    # An input whose rank is open may also have no batch dim.
+    for name in [name for name in ranks if ranks[name][1:]]:
+        ranks[name].append(min(ranks[name]) - 1)
     trials = (
         search.probe.trial.with_inputs({name: Input((None,) * rank) for name, rank in zip(ranks, chosen)})
         for chosen in product(*ranks.values())
@@ -130,7 +133,7 @@ def _fails_for_any_input(experiment: Experiment) -> Iterator[Verdict]:
     if not (first.cls and (has_defaults or probe.in_layer or not experiment.subject.guessed)):
         return
     stated = experiment.run(first._replace(device=probe.trial.device))
-    if not (stated.fails_like(probe) and experiment.fails_regardless(stated)):
+    if not (stated.fails_like(probe) and experiment.fails_for_all_sizes(stated)):
         return
     # The file's own calls may pass other classes or functions for these, so that the defaults never serve.
     # Another activation seldom changes a shape, which is sure enough for a warning.

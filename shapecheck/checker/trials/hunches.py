@@ -178,7 +178,7 @@ def _with_inputs(subject: Subject, plain: Experiment, length: int) -> Subject:
 def _part_names(parameter: Parameter, usage: Usage, length: int) -> list[str]:
     """If an argument holds tensors, what the code calls each of them, or else "_"."""
     holds_tensors = re.match(rf"{_SEQUENCE}\[.*Tensor", parameter.annotation)
-    is_size = re.fullmatch(f"{_SHAPE}|dims|padding", parameter.name)
+    is_size = re.fullmatch(f"{_SHAPE}|dims|padding", parameter.name) or usage.matches(r"if @\[\d\] [=!<>]")
     if parameters.is_tensor(parameter, re.sub(rf"{usage.word}\[", "_[", usage.code)):
         return []
     if usage.keys or not (holds_tensors or (not parameter.annotation and not is_size)):

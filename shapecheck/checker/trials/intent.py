@@ -87,6 +87,10 @@ class Entries:
             if other is not entry and name in other.text and re.search(rf"\b{name}\b", other.text)
         ]
 
+    def is_test(self, entry: Entry) -> bool:
+        """A test is run only as it is written."""
+        return entry.node.name.startswith("test_") and "test" in self.top.ctx.finder.module_name
+
     def has_only_its_own_calls(self, target: Class | Entry) -> bool:
         """A script that nothing imports, and that runs this code itself, shows every way that it is run."""
         return self.top.source.path.endswith(".py") and self._is_run_only_here(target)
