@@ -5,6 +5,19 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "mask that an option gives new dims twice": """
+        from einops import rearrange
+        class Net(nn.Module):
+            def __init__(self, dim, fused=True):
+                super().__init__()
+                self.a, self.fused = nn.Linear(dim, dim), fused
+            def forward(self, x, mask=None):
+                if mask is not None:
+                    mask = rearrange(mask, "b j -> b 1 j")
+                    if not self.fused:
+                        mask = rearrange(mask, "b j -> b 1 j")  # W: fused=False and mask given
+                return self.a(x)
+    """,
     "input whose width only a reshape gives": """
         class Net(nn.Module):
             def forward(self, boxes):

@@ -338,7 +338,7 @@ def _takes_other_ranks(experiment: Experiment, failed: Outcome) -> bool:
     if len({failed.trial.tensors[name].dims for name in unsure}) > 1 and not search.probe.fails_like(failed):
         return True
     other = search.best()
-    if other.rejects_input and ranks_of(other.trial) != ranks_of(failed.trial):
+    if search.probe.passed and other.rejects_input and ranks_of(other.trial) != ranks_of(failed.trial):
         # We may only have missed the sizes that go with those ranks.
         return True
     return not (other.fails_like(failed) or _has_lost_its_width(experiment, other))
