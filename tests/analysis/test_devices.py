@@ -41,6 +41,9 @@ def module(forward, init="pass", inputs="x", more=""):
 
 
 MISTAKES = {
+    "hook on a gradient": module(
+        "return x", more="def hook(self, grad):\n    return grad * torch.eye(4)  # W\n"
+    ),
     "helper of a loss, in a file with a dataset": """
         class Rows(torch.utils.data.Dataset): ...
         def differences(pmf):

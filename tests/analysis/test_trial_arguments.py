@@ -5,6 +5,31 @@ import pytest
 from tests.analysis.test_trials import check  # noqa: F401
 
 MISTAKES = {
+    "targets that must be one int for each sample": """
+        class Net(nn.Module):
+            def __init__(self, dim):
+                super().__init__()
+                self.a = nn.Linear(dim, 10)
+            def forward(self, features, targets):
+                n, _ = features.shape
+                return self.a(features)[torch.arange(n), targets].squeeze()[:1]  # W: batch of one
+    """,
+    "width whose default of zero stands for another": """
+        class Net(nn.Module):
+            def __init__(self, n_hidden, n_out=0):
+                super().__init__()
+                self.a, self.b = nn.Linear(8, n_out or n_hidden), nn.Linear(n_hidden, 2)
+            def forward(self, x):
+                return self.b(self.a(x))  # W: n_out=
+    """,
+    "norm that ignores an inner factor": """
+        class Net(nn.Module):
+            def __init__(self, channels, inner_factor=2):
+                super().__init__()
+                self.a, self.norm = nn.Linear(8, inner_factor * channels), nn.LayerNorm(channels)
+            def forward(self, x):
+                return self.norm(F.glu(self.a(x)))  # W: inner_factor=4
+    """,
     "mask that an option gives new dims twice": """
         from einops import rearrange
         class Net(nn.Module):

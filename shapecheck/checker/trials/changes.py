@@ -19,7 +19,10 @@ RGB = 3
 _FACTORS = (3, 5, 7, 11, 13, 17, 19, 23)
 _HEADS = r"(\w+_|n)?heads?"
 _KV_HEADS = r"\w*(kv|key_value)_heads?"
-_RATIOS = r"(\w+_)?(expansion|expand|mult|multiplier|reduction)(_(ratio|rate|factor))?|(mlp|ffn?)_ratio"
+_RATIOS = (
+    r"(\w+_)?(expansion|expand|mult|multiplier|reduction)(_(ratio|rate|factor))?"
+    r"|(\w+_)?(mlp|ffn?|inner|hidden|widen)_(ratio|factor)"
+)
 _WINDOWS = r"(\w+_)?kernel(_size)?|ksize|dilation"
 _OPTIONAL_FLAG = r"(\w+\.)?Optional\[bool\]|bool( \| None)?"
 _COUNTS = r"(n|num)_\w+"
@@ -122,7 +125,7 @@ def _optional_number(option: Parameter, text: str) -> object:
 def _other_size(option: Parameter, value: object, factor: int, subject: Subject) -> object:
     name = option.name.rpartition(".")[2]
     is_width = parameters.is_width(name) or Usage.of(option.name, subject.text).sizes_a_layer
-    if value is None:
+    if value is None or (type(value) is int and value == 0 and re.search(rf"\b{name} or ", subject.text)):
         # It stands for another size or for no layer, unless it is given.
         is_number = re.search(rf"\b{name}( or |, \w+\)| is (not )?None| if )|exists\({name}\)", subject.text)
         if not is_number or re.search(r"(?i)list|tuple|sequence", option.annotation):

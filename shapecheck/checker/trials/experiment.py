@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from shapecheck import limits
+from shapecheck.algebra.dtypes import INT64
 from shapecheck.checker.trials import parameters
 from shapecheck.checker.trials.argument_usage import Usage
 from shapecheck.checker.trials.outcome import Outcome
@@ -113,7 +114,9 @@ class Experiment:
                 dim if (place == 0 and dim in (1, BATCH)) or (dim and dim < least) else None
                 for place, dim in enumerate(tensor.dims)
             )
-            return Input(dims, tensor.dtype if failed.code == "tensor-dtype" else None, least=least)
+            # An index of unknown dtype could be a mask, which gives other shapes.
+            keeps_dtype = failed.code == "tensor-dtype" or (tensor.dtype is INT64 and self.base.passed)
+            return Input(dims, tensor.dtype if keeps_dtype else None, least=least)
 
         error = failed.failure and failed.failure.error
         if least == 1 and error and error.in_broadcast and BATCH in (error.expected, error.actual):

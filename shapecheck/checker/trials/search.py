@@ -52,7 +52,7 @@ class Search:
         if not self.probe.passed:
             return self.probe
         outcomes: list[Outcome] = []
-        frontier: list[tuple[int, Iterator[Trial]]] = [(-1, iter([self.filled(self.probe)]))]
+        frontier: list[tuple[float, Iterator[Trial]]] = [(-1, iter([self.filled(self.probe)]))]
         while frontier and len(outcomes) < limits.INPUTS_TRIED:
             progress, trials = frontier[-1]
             trial = next(trials, None)
@@ -69,9 +69,11 @@ class Search:
                     return outcome
                 is_new_rank = all(ranks_of(trial) != ranks_of(tried.trial) for tried in outcomes)
                 outcomes.append(outcome)
-                if len(outcome.ops) > progress:
-                    frontier.append((len(outcome.ops), self._next_trials(outcome)))
-                elif is_new_rank and (len(outcome.ops) == progress or outcome.rejects_input):
+                # An op that has taken the dtypes, and fails on the shapes, is half done.
+                reached = len(outcome.ops) + 0.5 * (outcome.code != "tensor-dtype")
+                if reached > progress:
+                    frontier.append((reached, self._next_trials(outcome)))
+                elif is_new_rank and (reached == progress or outcome.rejects_input):
                     frontier.append((progress, islice(self._resized(outcome), 1)))
         return max(outcomes, key=lambda outcome: len(outcome.ops))
 

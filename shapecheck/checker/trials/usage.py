@@ -41,6 +41,8 @@ def is_tensor(text: str, name: str, annotation: str = "") -> bool:
         return bool(re.search(r"Tensor", annotation)) and not re.search(
             r"(?i)array|list|seq|tuple|dict|callable|iter|\b(int|float)\b", annotation
         )
+    if name in ("grad", "grad_output", "logits"):
+        return True
     word = rf"(?<![\w.]){re.escape(name)}"
     if re.search(rf"\b(torch|th)\.({_JOINS})\(([^()]|\([^()]*\)|\((?=\w))*?(?<!=){word} ?[,)\]]", text):
         return True
