@@ -131,6 +131,19 @@ def test_a_tensor_that_is_left_on_the_cpu_is_found(check, text):
 
 
 CORRECT = {
+    "weights made where an image is, which may be made on the CPU": """
+        from torchvision.transforms.v2 import functional
+        class Mix(nn.Module):
+            def forward(self, *inputs):
+                given = self.first(inputs)
+                if isinstance(given, Tensor):
+                    image = given
+                else:
+                    image = functional.pil_to_tensor(given)
+                batch = image.reshape([1] * max(4 - image.ndim, 0) + list(image.shape))
+                weights = torch.tensor([1.0, 2.0], device=batch.device).expand(batch.size(0), -1)
+                return weights[:, 0].reshape(-1, 1, 1, 1) * batch
+    """,
     "number that is computed from a width, under a tensor's name": module(
         "return x",
         more="def table(self, embedding_dim):\n    emb = 4.6 / (embedding_dim // 2 - 1)\n"

@@ -87,6 +87,8 @@ class Placing(Observer):
 
     def in_place_of(self, f: Frame, node: ast.Name | ast.Attribute, value: Value) -> Value:
         known, name = f.resolve(value), node.id if isinstance(node, ast.Name) else node.attr
+        if isinstance(node, ast.Attribute) and name == "device" and _holds_stray(f, node.value):
+            return CPU
         if _DEVICE.fullmatch(name) or name in self._device_names:
             return placement.scenario_device(f) if self._names_device and _is_open_device(known) else value
         if name in self.on_cpu and ast.unparse(node) == f"self.{name}" and not _is_building(f):
@@ -173,6 +175,10 @@ def _is_open_device(value: Value) -> bool:
         or (type(each) in (Device, str) and len(options) > 1)
         for each in options
     )
+
+
+def _holds_stray(f: Frame, node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) and strays.is_stray(f.resolve(f.scope.cells.get(node.id)))
 
 
 def _is_tensor(argument: object) -> bool:
