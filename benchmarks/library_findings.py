@@ -80,7 +80,6 @@ FINDINGS = {
     "kornia/augmentation/utils/helpers.py:608": lambda: member(
         "kornia.augmentation.utils.helpers", "preprocess_keypoints"
     )(torch.ones(1, 5, 2)),
-    "kornia/geometry/boxes.py:582": lambda: member("kornia.geometry.boxes", "Boxes")(torch.ones(())),
     "kornia/geometry/boxes.py:1804": lambda: member("kornia.geometry.boxes", "Boxes3D")(torch.ones(())),
     "kornia/geometry/keypoints.py:117": lambda: member("kornia.geometry.keypoints", "Keypoints")(
         torch.ones(())

@@ -131,6 +131,20 @@ def test_a_tensor_that_is_left_on_the_cpu_is_found(check, text):
 
 
 CORRECT = {
+    "copy of an argument that is indexed as a tensor": module(
+        "assert shapes[:, 0].sum() > 0; return x.float() / torch.tensor(shapes).reshape(1, 2)",
+        inputs="x, shapes",
+    ),
+    "state that is kept on the CPU, and to which inputs are moved": """
+        class Delays:
+            def __init__(self, delays):
+                self.left, self.allowed = torch.tensor(delays), torch.arange(2) > 0
+            def reset(self, delays):
+                self.left = delays
+            def __call__(self, ids):
+                self.left[ids.to(self.left.device)] -= 1
+                return ((self.left > 0)[..., None] & self.allowed).to(ids.device)
+    """,
     "weights made where an image is, which may be made on the CPU": """
         from torchvision.transforms.v2 import functional
         class Mix(nn.Module):

@@ -119,7 +119,9 @@ class Placing(Observer):
             return
         name, text = ast.unparse(node), parameters.text_of(f.source, f.function.node)
         device = self._given.device_of(value)
-        if usage.reads_device(text, name) and not _is_building(f):
+        # An object that is no module may keep its state on the CPU, and move its inputs there.
+        is_own_state = name.startswith("self.") and not self.entry.in_module and f".to({name}.device)" in text
+        if usage.reads_device(text, name) and not (is_own_state or _is_building(f)):
             # Code that asks where a tensor is expects it anywhere.
             device = device or placement.scenario_device(f)
             if type(value) is not Unknown:
@@ -147,6 +149,11 @@ class Placing(Observer):
         elif isinstance(node, ast.Call) and not _is_building(f):
             self._calls.after(f, node, result, operands[0], [f.resolve(each) for each in operands[1:]])
 
+    def _copies_table(self, f: Frame) -> bool:
+        """Whether a module's call is given an argument that it also indexes by column, as no list is."""
+        first = ast.unparse(f.node.args[0]) if isinstance(f.node, ast.Call) and f.node.args else ""
+        return self.entry.in_module and first in self.devices and f"{first}[:, " in self.entry.text
+
     def op_applied(self, f: Frame, name: str, args: Any, kwargs: Any, result: Any) -> None:
         if type(result) is not TensorInfo:
             return
@@ -154,7 +161,9 @@ class Placing(Observer):
         if is_factory or (result.device is CPU and _keeps_dims(name, args)):
             result.shape = not_scalar(result.shape)
         # `tensor` copies a tensor too, but is meant for lists and arrays.
-        is_new = is_factory or (name == "tensor" and args and not _is_tensor(args[0]))
+        is_new = is_factory or (
+            name == "tensor" and args and not (_is_tensor(args[0]) or self._copies_table(f))
+        )
         if is_new and result.device is ANY_DEVICE and "device" not in kwargs:
             result.device = ANY_DEVICE if _UNDER_DEVICE.search(f.source.text) else CPU
 
