@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from urllib.parse import unquote
 
 import pytest
@@ -18,9 +19,13 @@ def on_a_terminal(folder, *args, **variables):
     ours, theirs = pytest.importorskip("pty").openpty()
     folder.run(*args, stdout=theirs, stderr=theirs, **variables)
     os.close(theirs)
-    shown = os.read(ours, 1 << 16).decode()
+    shown = b""
+    # One read may give only a part. Linux ends the output with an error.
+    with suppress(OSError):
+        while part := os.read(ours, 1 << 16):
+            shown += part
     os.close(ours)
-    return shown.replace("\r\n", "\n")
+    return shown.decode().replace("\r\n", "\n")
 
 
 def test_a_terminal_gets_colour_and_the_span_underlined(folder):
