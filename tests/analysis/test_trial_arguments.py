@@ -314,6 +314,14 @@ MISTAKES = {
 }
 
 CORRECT = {
+    "flags that exclude each other": """
+        class Net(nn.Module):
+            def __init__(self, widen=False, skip=False):
+                super().__init__()
+                self.a, self.skip = nn.Linear(8, 16 if widen else 8), skip
+            def forward(self, x):
+                return self.a(x) + x if self.skip else self.a(x)
+    """,
     "input that must be one matrix": """
         def kernel(matrix):
             _, values, vectors = torch.svd(matrix)
@@ -534,3 +542,16 @@ def test_a_field_that_its_config_validates_is_not_varied(check):  # noqa: F811
                 return self.b(self.a(x))
     """
     assert not check(text, net_settings=settings)
+
+
+def test_a_scrambled_state_is_found_for_an_input_of_tokens(check):  # noqa: F811
+    text = """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.table, self.rnn = nn.Embedding(9, 8), nn.GRU(8, 16, batch_first=True, bidirectional=True)
+            def forward(self, words):
+                _, last = self.rnn(self.table(words))
+                return last.view(len(words), -1)  # W: it is called
+    """
+    assert check(text)[0].code == "tensor-reshape"

@@ -36,7 +36,7 @@ def check(tmp_path, monkeypatch):
         assert [finding.span.line for finding in findings] == list(marks), findings
         for finding, mark in zip(findings, marks.values()):
             assert finding.severity[0].upper() == mark[1] and mark[2] in finding.notes[0].text, finding
-            if "..." not in finding.repro:
+            if finding.code != "tensor-reshape" and "..." not in finding.repro:
                 sys.modules.pop("made_up", None)
                 assert verdict(finding.repro, str(path), finding.span.line).startswith("raises")
         return findings

@@ -178,6 +178,10 @@ def _judged(experiment: Experiment, changes: list[Change]) -> Iterator[Verdict]:
     has_size = any(each.is_size for each in changes)
     if not failed.failed or (has_size and not _is_about_its_sizes(experiment, changes, failed)):
         return
+    # Two flags may exclude each other, as one that widens a result and one that adds the input to it do.
+    are_flags = changes[1:] and all(type(each.new) is bool for each in changes)
+    if are_flags and failed.failure and failed.failure.error.in_broadcast and failed.rejects_input:
+        return
     # We may have made up an argument of the wrong type.
     if failed.failure and failed.failure.error.raises is TypeError:
         unknown = failed.trial.with_options(dict.fromkeys(experiment.subject.guessed - {change.name}, ANY))

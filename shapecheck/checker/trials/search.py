@@ -92,6 +92,11 @@ class Search:
                 inputs[name] = known._replace(dims=dims, dtype=dtype)
         return outcome.trial.with_inputs(inputs)
 
+    def typed_like(self, trial: Trial) -> Outcome:
+        """The probe, with the dtypes of a trial's inputs."""
+        dtypes = {name: Input(dtype=tensor.dtype) for name, tensor in trial.tensors.items()}
+        return self.probe._replace(trial=self.probe.trial.with_inputs(dtypes))
+
     def ranks(self, name: str, outcome: Outcome) -> list[int]:
         """The ranks that an input may have, the likeliest first."""
         shape = outcome.shapes.get(name, Shape.unknown())
@@ -169,8 +174,7 @@ class Search:
                 if all(rank in self.ranks(name, probe) for name in alike)
             )
             changes[:0] = [dict.fromkeys(alike, rank) for rank in shared if rank < 5 and alike[1:]]
-        dtypes = {name: Input(dtype=tensor.dtype) for name, tensor in trial.tensors.items()}
-        typed = probe._replace(trial=probe.trial.with_inputs(dtypes))
+        typed = self.typed_like(trial)
         for parts in (each for each in trial.inputs.values() if isinstance(each, Parts) and not each.keys):
             if all(name in ranks and 4 in self.ranks(name, probe) for name in parts.names):
                 maps = self.filled(typed, ranks | dict.fromkeys(parts.names, 4))
