@@ -164,10 +164,10 @@ class TensorDomain(Domain):
             checks.run(frame, checks.Call("Module.__init__", (frame.receiver,)))
 
     def class_created(self, f: Frame, cls: Class) -> None:
-        if cls.module.name == layers.BASE_MODULE and cls.name == "Module":
-            cls.hooks = ModuleHooks()
         if TENSOR in cls.mro and not cls.module.source.internal:
             state_of(f).overridden.update(cls.cells)
+        if cls.module.name == layers.BASE_MODULE and cls.name == "Module":
+            cls.hooks = ModuleHooks()
         elif not (cls.complete or cls.hooks) and attributes.defines(cls, "forward"):
             # Such as a LightningModule, where Lightning is not installed.
             base = externals.resolve(f, "torch.nn.Module")

@@ -189,12 +189,13 @@ def _breaks_forward(main: Experiment, options: Arguments, unsound: list[Argument
 
 def _holds_for_any_input(experiment: Experiment, warning: Finding) -> bool:
     base, search = experiment.base, experiment.search
-    # A size of ours may equal one that the code writes out.
-    resized = experiment.run(search.filled(search.typed_like(base.trial), ranks_of(base.trial), scale=1))
     if warning.code == "tensor-reshape" and len(base.trial.tensors) > 1:
         # Two inputs may be meant to share a size that we made different.
         free = {name: Input((None,) * rank) for name, rank in ranks_of(base.trial).items()}
         resized = experiment.run(base.trial.with_inputs(free))
+    else:
+        # A size of ours may equal one that the code writes out.
+        resized = experiment.run(search.filled(search.typed_like(base.trial), ranks_of(base.trial), scale=1))
     warns_again = _key(warning) in map(_key, resized.warnings)
     if search.is_sure_of_ranks(base.trial):
         return warns_again or not resized.passed

@@ -157,17 +157,21 @@ class Entries:
     def _prepares_data(self, entry: Entry) -> bool:
         if _READS_DEVICE.search(entry.text) or ".cpu()" in entry.text or _RUNS_ON_GPU.search(entry.text):
             return False
-        # A file may hold a model's code beside its dataset's.
-        is_mixed = _MODEL_CODE.search(self.top.source.text)
-        around = entry.class_text or (entry.text if is_mixed else self.top.source.text)
-        callers = "".join(each.class_text for each in self.callers(entry) if not entry.cls)
         # NumPy is only a means in a function from tensors to tensors.
         gives_tensor = re.search(r"-> (torch\.)?Tensor:|return torch\.", entry.text) and not _MEDIA.search(
             self.top.source.text
         )
         is_host_code = _HOST_LIBRARIES.search(entry.text) and not gives_tensor
         is_named = _DATA_NAMES.search(entry.title) or _DATA_MODULES.search(self.top.ctx.finder.module_name)
-        return bool(is_named or is_host_code or _DATA_CODE.search(around + callers))
+        return bool(is_named or is_host_code or _DATA_CODE.search(self._code_around(entry)))
+
+    def _code_around(self, entry: Entry) -> str:
+        """A file may hold a model's code beside its dataset's, and then says nothing of one function."""
+        if entry.cls:
+            return entry.class_text
+        if not _MODEL_CODE.search(self.top.source.text):
+            return self.top.source.text
+        return entry.text + "".join(each.class_text for each in self.callers(entry))
 
 
 def moves_itself(cls: Class) -> bool:

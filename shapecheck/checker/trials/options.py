@@ -278,15 +278,15 @@ def _is_about_its_sizes(experiment: Experiment, changes: list[Change], failed: O
         is_first = failed.inputs_behind(data) and not any(each.parameter for each in ancestors(data))
         is_stated = (error.expected, error.actual) == (changes[0].new, changes[0].old)
         return not (is_first and is_stated) or failed.rejects_input
-    if changes[1:] and all("head" in each.name for each in changes if each.is_size):
-        return True
+    if changes[1:]:
+        return all("head" in each.name for each in changes if each.is_size)
     change, sides = changes[0], [side for side in (error.expected, error.actual) if type(side) is int]
-    if not changes[1:] and _allows_for_unequal(subject, change.name):
+    if _allows_for_unequal(subject, change.name):
         return True
-    if not changes[1:] and change.old is None and not (error.in_broadcast or max(sides, default=0) > LENGTH):
+    if change.old is None and not (error.in_broadcast or max(sides, default=0) > LENGTH):
         # No width clashes, so the option has only turned a part of the code on.
         return True
-    if changes[1:] or changes[0].old not in (error.expected, error.actual):
+    if change.old not in (error.expected, error.actual):
         return False
     values = {each.name: subject.value_of(each, failed.trial) for each in subject.options}
     others = (name for name, value in values.items() if type(value) not in (bool, str))

@@ -288,6 +288,8 @@ def backward(experiment: Experiment) -> Iterator[Verdict]:
         return
     items = enumerate(base.result) if type(base.result) is tuple else [(None, base.result)]
     outputs = [place for place, each in items if _is_floating(each)][: limits.CHOICES_TRIED]
+    if not outputs:
+        return
     (flags, *_), _, given = changes_of(subject, base.trial)
     branch = r"(?m)^( +)(el)?if .*\b{}\b.*:\n(\1 .*\n|\n)*?\1 .* [-+*/]= "
     own = [each for each in (*flags, *given) if re.search(branch.format(each.name), subject.body)]
